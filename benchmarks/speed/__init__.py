@@ -1,0 +1,1 @@
+"""Each module here has `run()`, which yields a `Row` for each comparison."""

@@ -1,0 +1,1 @@
+"""Estimates of many Poisson means at once."""

@@ -1,0 +1,1 @@
+"""The mathematics: pure functions of arrays, with no I/O and no settings."""

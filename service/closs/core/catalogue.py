@@ -1,0 +1,29 @@
+"""Every method, listed once. The API, its documents, the page and the common tests read this."""
+
+from closs.core.method import Method
+from closs.core.rules import c_loss, harmonic_rules, threshold, toward_fit
+
+
+def _by_name(*methods: type[Method]) -> dict[str, type[Method]]:
+    return {method.model_fields["name"].default: method for method in methods}
+
+
+POISSON_METHODS = _by_name(
+    c_loss.Raw,
+    c_loss.CLoss,
+    c_loss.ClevensonZidek,
+    c_loss.CLossBayes,
+    c_loss.CLossExposure,
+    threshold.CLossThreshold,
+    c_loss.Multinomial,
+    harmonic_rules.Peng,
+    harmonic_rules.GhoshTarget,
+    harmonic_rules.GhoshMinimum,
+    harmonic_rules.GhoshMedian,
+    threshold.GhoshWeighted,
+    harmonic_rules.GhoshLindley,
+    toward_fit.TowardMean,
+    toward_fit.TowardMeanWeighted,
+    toward_fit.RootJamesStein,
+    toward_fit.Hudson,
+)

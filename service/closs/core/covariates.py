@@ -1,0 +1,79 @@
+"""Covariates as a numeric matrix, and least squares on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from closs.core.arrays import Bools, Floats
+from closs.core.grouping import Grouping
+
+# A column is redundant when the earlier ones leave less than this share of its variance.
+_REDUNDANT = 1e-10
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """`matrix` is units × `names`, on the caller's scale and without an intercept."""
+
+    names: tuple[str, ...]
+    matrix: Floats
+
+    @classmethod
+    def code(cls, columns: Mapping[str, Floats | Grouping]) -> "Covariates":
+        """Numbers as they are; categories as indicators against the first in sorted order."""
+        names: list[str] = []
+        coded: list[Floats | Bools] = []
+        for name, column in columns.items():
+            if isinstance(column, Grouping):
+                for label, code in sorted((n, code) for code, n in enumerate(column.labels))[1:]:
+                    names.append(f"{name}={label}")
+                    coded.append(column.codes == code)
+            else:
+                names.append(name)
+                coded.append(column)
+        first = next(iter(columns.values()))
+        units = len(first.codes if isinstance(first, Grouping) else first)
+        return cls(tuple(names), np.array(coded, np.float64).reshape(len(names), units).T)
+
+    def take(self, units: Bools) -> "Covariates":
+        return Covariates(self.names, self.matrix[units])
+
+    def independent(self) -> "Covariates":
+        """Without the columns that are constant or that earlier ones determine."""
+        kept, _ = _whiten(_centred(self.matrix, None))
+        if len(kept) == len(self.names):
+            return self
+        return Covariates(tuple(self.names[column] for column in kept), self.matrix[:, kept])
+
+    def basis(self, weights: Floats | None = None) -> Floats:
+        """Orthonormal columns for what the covariates add to an intercept.
+
+        With `weights` the columns are those of the regression multiplied through by √weights.
+        """
+        centred = _centred(self.matrix, weights)
+        return centred @ _whiten(centred)[1]
+
+
+def _centred(matrix: Floats, weights: Floats | None) -> Floats:
+    # Taking the first row off first leaves a constant column exactly zero.
+    centred = matrix - matrix[:1]
+    centred -= np.average(centred, axis=0, weights=weights)
+    if weights is not None:
+        centred *= np.sqrt(weights)[:, None]
+    return centred
+
+
+def _whiten(centred: Floats) -> tuple[list[int], Floats]:
+    """Gram-Schmidt, in order: the columns kept, and the map from all to orthonormal ones."""
+    gram = centred.T @ centred
+    kept: list[int] = []
+    directions = np.empty((len(gram), 0))
+    for column, direction in enumerate(np.eye(len(gram))):
+        for _ in range(2):  # The second pass removes the rounding of the first.
+            direction = direction - directions @ (directions.T @ (gram @ direction))
+        left = direction @ gram @ direction
+        if left > _REDUNDANT * gram[column, column]:
+            kept.append(column)
+            directions = np.column_stack([directions, direction / np.sqrt(left)])
+    return kept, directions

@@ -1,0 +1,50 @@
+"""A column of names as codes, for sums over the entries that share a name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from closs.core.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Entry i belongs to `labels[codes[i]]`. Labels keep the order of their first entry."""
+
+    labels: list[str]
+    codes: Ints
+
+    @classmethod
+    def of(cls, names: Sequence[str]) -> "Grouping":
+        labels = list(dict.fromkeys(names))
+        if len(labels) == len(names):
+            return cls(labels, np.arange(len(names)))
+        code_of = dict(zip(labels, range(len(labels)), strict=True))
+        return cls(labels, np.fromiter(map(code_of.__getitem__, names), np.intp, len(names)))
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.labels))
+
+    def take(self, entries: Ints | Bools) -> "Grouping":
+        """Some of the entries. Every label stays, even if it is left empty."""
+        return Grouping(self.labels, self.codes[entries])
+
+    def sum(self, values: Floats) -> Floats:
+        """Each group's sum over the last axis."""
+        if values.ndim == 1:
+            return np.bincount(self.codes, values, len(self.labels)).astype(np.float64, copy=False)
+        sums = self._membership @ values.reshape(-1, values.shape[-1]).T
+        return sums.T.reshape(*values.shape[:-1], -1)
+
+    @cached_property
+    def _membership(self) -> Any:
+        from scipy.sparse import csr_array  # Slow to import, and only replicates need it.
+
+        entries = len(self.codes)
+        return csr_array(
+            (np.ones(entries), (self.codes, np.arange(entries))), (len(self.labels), entries)
+        )

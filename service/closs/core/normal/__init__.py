@@ -1,0 +1,1 @@
+"""Estimators of normal means with known standard errors."""

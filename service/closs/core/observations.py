@@ -1,0 +1,36 @@
+"""What was seen of each unit: its known counts, and the ranges of its suppressed cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from closs.core.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Suppressed:
+    """One entry for each cell known only to lie from `low` to `high`. A unit may have several."""
+
+    unit: Ints
+    low: Floats
+    high: Floats
+    exposure: Floats
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Each unit's events and exposure in its known cells; both are 0 if it has none."""
+
+    counts: Floats
+    exposure: Floats
+    suppressed: Suppressed | None = None
+
+    def take(self, chosen: Bools) -> "Observations":
+        """Some of the units, among them all that have a suppressed cell."""
+        if chosen.all():
+            return self
+        cells = self.suppressed
+        if cells is not None:
+            position = np.cumsum(chosen) - 1
+            cells = Suppressed(position[cells.unit], cells.low, cells.high, cells.exposure)
+        return Observations(self.counts[chosen], self.exposure[chosen], cells)

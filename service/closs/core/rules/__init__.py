@@ -1,0 +1,1 @@
+"""Closed-form estimators of Poisson means, one module for each family."""

@@ -1,0 +1,1 @@
+"""Monte Carlo risk, in seeded chunks whose sums add up."""

@@ -1,0 +1,44 @@
+"""The limits on what is accepted. Each is a setting, and `GET /limits` shows them."""
+
+import os
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo
+
+MEBIBYTE = 2**20
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Limits(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    max_body_bytes: int = Field(64 * MEBIBYTE, gt=0, description="A request's body.")
+    max_workbook_bytes: int = Field(512 * MEBIBYTE, gt=0, description="An xlsx once unpacked.")
+    max_upload_seconds: float = Field(60, gt=0, description="The time a body may take to arrive.")
+    max_rows: int = Field(1_000_000, gt=0, description="Rows in a table; units in a simulation.")
+    max_count: float = Field(1e12, gt=0, le=1e15, description="A count or a mean.")
+    max_covariates: int = Field(50, ge=0, description="Covariate columns after coding.")
+    max_groups: int = Field(20, ge=0, description="Group columns.")
+    max_curve_points: int = Field(10_000, gt=0, description="Total means on a risk curve.")
+    max_methods: int = Field(32, gt=0, description="Methods in a simulation.")
+    max_unit_risks: int = Field(250_000, gt=0, description="Units × methods, with `per_unit`.")
+    max_simulation_core_hours: float = Field(24, gt=0, description="A simulation's estimated work.")
+    max_unfinished_jobs: int = Field(100, gt=0, description="Jobs queued or running.")
+    max_heavy_requests: int = Field(
+        default_factory=lambda: 4 * usable_cores(),
+        gt=0,
+        description="Heavy requests running or waiting.",
+    )
+    job_retention_seconds: float = Field(
+        24 * 3600, gt=0, description="How long a finished job is kept."
+    )
+
+
+DEFAULT_LIMITS = Limits.model_validate({})
+
+
+def limits_of(info: ValidationInfo) -> Limits:
+    """The limits that `validate` was given."""
+    return info.context or DEFAULT_LIMITS

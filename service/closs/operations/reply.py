@@ -1,0 +1,57 @@
+"""Replies: typed models that hold NumPy arrays, and their JSON."""
+
+from functools import cache
+from typing import Annotated, Any
+
+import numpy as np
+import orjson
+from pydantic import BaseModel, ConfigDict, PlainValidator, WithJsonSchema
+
+from closs.core.arrays import Floats
+
+
+class Reply(BaseModel):
+    """A field with a default is left out of the JSON when it is None; any other is null."""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+def _numbers_with_gaps(values: Any) -> Floats:
+    array = np.ascontiguousarray(values, np.float64)  # orjson takes no other kind.
+    if np.isinf(array).any():
+        raise ValueError("a reply holds infinity")
+    return array
+
+
+def _numbers(values: Any) -> Floats:
+    array = np.ascontiguousarray(values, np.float64)
+    if not np.isfinite(array).all():  # orjson would write it as null without a word.
+        raise ValueError("a reply holds NaN or infinity")
+    return array
+
+
+def _array_of(kind: str | list[str]) -> WithJsonSchema:
+    return WithJsonSchema({"type": "array", "items": {"type": kind}})
+
+
+Numbers = Annotated[Floats, PlainValidator(_numbers), _array_of("number")]
+# NaN here is null in the JSON, and a note must explain it.
+NumbersWithGaps = Annotated[
+    Floats, PlainValidator(_numbers_with_gaps), _array_of(["number", "null"])
+]
+
+
+def to_json(reply: BaseModel) -> bytes:
+    return orjson.dumps(reply, default=_fields, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _fields(model: BaseModel) -> dict[str, Any]:
+    required = _required_fields(type(model))
+    return {
+        name: value for name, value in vars(model).items() if value is not None or name in required
+    }
+
+
+@cache
+def _required_fields(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(name for name, field in model.model_fields.items() if field.is_required())

@@ -1,0 +1,58 @@
+"""From JSON to a checked request, with every fault turned into an InputError."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, ValidationError
+from pydantic_core import ErrorDetails, from_json
+
+from closs.core.errors import Fault, InputError
+from closs.core.strict import Strict
+from closs.operations.limits import DEFAULT_LIMITS, Limits
+
+Level = Annotated[float, Field(gt=0, le=0.999999999, description="A probability, such as 0.95.")]
+
+
+class Request(Strict):
+    def seconds(self) -> float:
+        """Roughly how long answering takes. The API keeps slow requests off its event loop."""
+        return 0.0
+
+
+R = TypeVar("R", bound=Request)
+
+_PLAIN_MESSAGES = {
+    "missing": "This field is required.",
+    "model_type": "Give a JSON object.",
+    "dict_type": "Give a JSON object.",
+    "finite_number": "Give a finite number, not NaN or infinity.",
+}
+
+
+def parse(model: type[R], body: bytes, limits: Limits = DEFAULT_LIMITS) -> R:
+    try:
+        # NaN gets through here, so that validation can say where it stands.
+        given = from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=True, cache_strings="keys")
+    except ValueError as error:
+        raise InputError(f"The body is not valid JSON: {error}.") from None
+    return validate(model, given, limits)
+
+
+def validate(model: type[R], given: Any, limits: Limits = DEFAULT_LIMITS) -> R:
+    """Check plain data as a request. Numeric columns may be NumPy arrays."""
+    try:
+        return model.model_validate(given, context=limits)
+    except ValidationError as error:
+        details = error.errors(include_url=False, include_input=False)
+        raise InputError.of(fault for detail in details for fault in _faults(detail)) from None
+
+
+def _faults(detail: ErrorDetails) -> Iterator[Fault]:
+    # A step in brackets is the tag of a union's branch, not a place in the request.
+    path = tuple(step for step in detail["loc"] if not str(step).startswith("("))
+    cause = detail.get("ctx", {}).get("error")
+    if isinstance(cause, InputError):
+        yield from (Fault(fault.message, path + fault.path) for fault in cause.faults)
+    else:
+        yield Fault(_PLAIN_MESSAGES.get(detail["type"], f"{detail['msg']}."), path)
