@@ -1,0 +1,5 @@
+"""The `closs` command."""
+
+from closs.cli.app import main
+
+__all__ = ["main"]

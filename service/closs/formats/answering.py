@@ -1,0 +1,54 @@
+"""From a checked request to the reply in the form asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from closs.formats.reading import Reading
+from closs.operations.reply import Reply, to_json
+from closs.operations.request import R, Request
+
+Format = Literal["json", "csv", "xlsx", "svg"]
+
+MEDIA_TYPES: dict[Format, str] = {
+    "json": "application/json",
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "svg": "image/svg+xml",
+}
+
+# By name, so that asking about one operation imports no other.
+_FORMATS: dict[str, tuple[Format, ...]] = {
+    "EstimateRequest": ("json", "csv", "xlsx", "svg"),
+    "ForecastRequest": ("json", "csv", "xlsx", "svg"),
+    "NormalEstimateRequest": ("json", "csv", "xlsx", "svg"),
+    "RiskCurveRequest": ("json", "svg"),
+    "ChooseCRequest": ("json", "svg"),
+    "SimulateRequest": ("json", "svg"),
+    "NormalSimulateRequest": ("json", "svg"),
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    body: bytes
+    media_type: str
+    filename: str | None = None
+
+
+def formats_of(model: type[Request]) -> tuple[Format, ...]:
+    """The forms that the reply to such a request can take; the first is the default."""
+    return _FORMATS.get(model.__name__, ("json",))
+
+
+def answer(operation: Callable[[R], Reply], reading: Reading[R], format: Format) -> Answer:
+    return render(reading.request, operation(reading.request), format, reading.chart)
+
+
+def render(request: Request | None, reply: Reply, format: Format, chart: str | None) -> Answer:
+    """A reply in one form. A simulation's needs no request."""
+    if format == "svg":
+        from closs.charts import draw
+
+        return Answer(draw(request, reply, chart), MEDIA_TYPES[format])
+    return Answer(to_json(reply), MEDIA_TYPES["json"])
