@@ -23,7 +23,8 @@ class Row:
     def __str__(self) -> str:
         if self.faster is not None:
             ratio = self.theirs / self.ours
-            verdict = f"{ratio:.3g}× better | {self.faster:g}×{'' if ratio >= self.faster else ', missed'}"
+            missed = ", missed" if ratio < self.faster else ""
+            verdict = f"{ratio:.3g}× better | {self.faster:g}×{missed}"
         else:
             ratio = self.ours / self.theirs
             missed = ", missed" if self.within is not None and ratio > self.within else ""

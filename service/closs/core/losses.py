@@ -1,6 +1,8 @@
 """The losses by name, and what the raw observations risk under each."""
 
-from typing import Literal
+from typing import Literal, TypeVar
+
+from closs.core.arrays import Floats
 
 Loss = Literal["squared", "weighted", "total", "c_loss", "rate_c_loss"]
 
@@ -13,11 +15,14 @@ LOSS_WORDS: dict[Loss, str] = {
 }
 
 
+Size = TypeVar("Size", float, Floats)
+
+
 def poisson_losses(
-    squared: float, weighted: float, total: float, rate_total: float | None, c: float
-) -> dict[Loss, float]:
+    squared: Size, weighted: Size, total: Size, rate_total: Size | None, c: float
+) -> dict[Loss, Size]:
     """Every loss from its parts. `rate_total` is the error in the sum of rates, from (2.13)."""
-    losses: dict[Loss, float] = {
+    losses: dict[Loss, Size] = {
         "squared": squared,
         "weighted": weighted,
         "total": total,
@@ -26,3 +31,7 @@ def poisson_losses(
     if rate_total is not None:
         losses["rate_c_loss"] = weighted + c * rate_total
     return losses
+
+
+def saving_percent(excess: Size, raw_risk: float) -> Size:
+    return 0 - 100 * excess / raw_risk  # Subtracting from 0 never gives −0.

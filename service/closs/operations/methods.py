@@ -12,6 +12,8 @@ from closs.core.catalogue import POISSON_METHODS
 from closs.core.errors import InputError, quote, suggest
 from closs.core.layout import Layout
 from closs.core.method import Give, Method, Use
+from closs.core.normal.catalogue import NORMAL_METHODS
+from closs.core.normal.method import NormalMethod
 from closs.core.notes import Note
 from closs.operations.reply import Reply
 
@@ -38,6 +40,21 @@ def _choice_from(catalogue: Mapping[str, type[Method]]) -> tuple[PlainValidator,
 
 _poisson_in, _poisson_out = _choice_from(POISSON_METHODS)
 PoissonMethod = Annotated[Method, _poisson_in, _poisson_out]
+_normal_in, _normal_out = _choice_from(NORMAL_METHODS)
+NormalMethodChoice = Annotated[NormalMethod, _normal_in, _normal_out]
+_any_in, _any_out = _choice_from(NORMAL_METHODS | POISSON_METHODS)
+AnyMethod = Annotated[Method, _any_in, _any_out]
+
+_LACKS: dict[Give, str] = {
+    "exact-risk": "has no exact formula for its risk",
+    "unbiased-risk": "has no unbiased estimate of its risk",
+    "simulation": "cannot be simulated",
+}
+
+
+def require(method: Method, needed: Give, instead: str) -> None:
+    if needed not in method.gives:
+        raise InputError(f"{quote(method.name)} {_LACKS[needed]}; use {instead}.", "method")
 
 
 def method_notes(method: Method, layout: Layout) -> list[Note]:
@@ -67,7 +84,8 @@ class MethodsReply(Reply):
 
 def list_methods() -> MethodsReply:
     """List the methods, with their parameters and guarantees."""
-    return MethodsReply(methods=_entries(POISSON_METHODS, "poisson"))
+    entries = _entries(POISSON_METHODS, "poisson") + _entries(NORMAL_METHODS, "normal")
+    return MethodsReply(methods=entries)
 
 
 def _entries(
