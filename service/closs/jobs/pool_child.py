@@ -1,0 +1,45 @@
+"""One process of a pool: calls come in on standard input, and outcomes leave on standard output."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from queue import SimpleQueue
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(int(sys.argv[1]))
+    outcomes = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A stray print must not pass for an outcome.
+    calls: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=[calls], daemon=True).start()
+    while True:
+        pickle.dump(_outcome(calls.get()), outcomes)
+        outcomes.flush()
+
+
+def _listen(calls: SimpleQueue[bytes]) -> None:
+    """The pipe closes however the parent ends, and this process then ends too, even in a call."""
+    pipe = os.fdopen(0, "rb")
+    try:
+        while True:
+            calls.put(pickle.load(pipe))
+    finally:
+        os._exit(0)
+
+
+def _outcome(call: bytes) -> bytes:
+    try:
+        function, args = pickle.loads(call)
+        return pickle.dumps((function(*args), None), pickle.HIGHEST_PROTOCOL)
+    except Exception as error:
+        error.add_note("".join(traceback.format_tb(error.__traceback__)))
+        return pickle.dumps((None, error))
+
+
+if __name__ == "__main__":
+    main()
