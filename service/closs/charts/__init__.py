@@ -1,0 +1,52 @@
+"""Charts of replies, as SVG."""
+
+from collections.abc import Callable
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from closs.charts import estimates, risks
+from closs.charts.sheet import render
+from closs.core.errors import InputError, quote, suggest
+from closs.core.losses import Loss
+from closs.operations.choose_c import ChooseCReply, ChooseCRequest
+from closs.operations.estimate import EstimateReply, EstimateRequest
+from closs.operations.normal import NormalEstimateReply
+from closs.operations.reply import Reply
+from closs.operations.request import Request
+from closs.operations.risk import RiskCurveReply
+from closs.operations.simulation_models import SimulateReply
+
+
+def draw(request: Request | None, reply: Reply, chart: str | None = None) -> bytes:
+    """The named chart of a reply, or else its first. A simulation's needs no request."""
+    charts = _charts_of(request, reply)
+    if not charts:
+        raise InputError("This reply has no chart; ask for JSON.", "format")
+    chart = chart or next(iter(charts))
+    if chart not in charts:
+        raise InputError(
+            f"There is no chart {quote(chart)} here. {suggest(chart, charts)}", "chart"
+        )
+    return render(charts[chart])
+
+
+def _charts_of(request: Request | None, reply: Reply) -> dict[str, Callable[[], Axes]]:
+    match request, reply:
+        case EstimateRequest() as table, EstimateReply() as rates:
+            return {
+                "estimates": partial(estimates.raw_and_estimated, rates, estimates.scale_of(table)),
+                "funnel": partial(estimates.rates_funnel, table, rates),
+            }
+        case _, NormalEstimateReply() as means:
+            return {"estimates": partial(estimates.raw_and_estimated, means, "Value")}
+        case _, RiskCurveReply() as curve:
+            by_loss = {loss: partial(risks.loss_curve, curve, loss) for loss in curve.risk}
+            return {"savings": partial(risks.savings_curve, curve), **by_loss}
+        case ChooseCRequest(units=units, tolerance_percent=tolerance), ChooseCReply() as choice:
+            return {"trade-off": partial(risks.trade_off, units, tolerance, choice)}
+        case _, SimulateReply() as study:
+            first: Loss = "c_loss" if study.c else "weighted"
+            losses = first, *study.raw_risk
+            return {loss: partial(risks.simulated_savings, study, loss) for loss in losses}
+    return {}

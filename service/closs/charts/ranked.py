@@ -1,0 +1,124 @@
+"""Each unit's raw value against its estimate, with intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from closs.charts.sheet import (
+    BLUE,
+    DOT,
+    GREY,
+    MOST_ROWS,
+    PALE,
+    RING,
+    percent,
+    plural,
+    row_sheet,
+    segments,
+    sheet,
+    unit_name,
+)
+from closs.core.arrays import Floats, Ints
+
+MOST_DRAWN = 3000
+
+
+class Limits(Protocol):
+    level: float
+    lower: Floats
+    upper: Floats
+
+
+@dataclass(frozen=True)
+class Values:
+    """A value for each unit, NaN where it has none, and what the chart calls them."""
+
+    labels: Sequence[str] | None
+    estimates: Floats
+    raw: Floats | None
+    interval: Limits | None
+    name: str = "Estimate"
+
+
+def ranked(title: str, about: str, scale: str, values: Values) -> Axes:
+    """A named row for each unit if there is room, and else the units side by side."""
+    known = np.flatnonzero(~np.isnan(values.estimates))
+    # Among named rows, ties keep the table's order.
+    order = known[np.argsort(-values.estimates[known], stable=len(known) <= MOST_ROWS)]
+    facts = [plural(len(order), "unit"), about]
+    if absent := len(values.estimates) - len(order):
+        facts.append(f"{absent:,} more without a value")
+    if len(order) <= MOST_ROWS:
+        axes = row_sheet(title, " · ".join(facts), [unit_name(values.labels, u) for u in order])
+        axes.set_xlabel(scale)
+        _plot(axes, values, order, np.arange(len(order), dtype=float), in_rows=True)
+        return axes
+    ranks = np.linspace(0, len(order) - 1, min(len(order), MOST_DRAWN)).round().astype(np.intp)
+    axes = sheet(title, " · ".join(facts))
+    thinned = f" ({len(ranks):,} shown, at even steps)" if len(ranks) < len(order) else ""
+    axes.set_xlabel(f"Units, from the highest {values.name.lower()} down{thinned}")
+    axes.set_ylabel(scale)
+    axes.set_xlim(-0.01 * len(order), 1.01 * len(order))
+    _plot(axes, values, order[ranks], ranks + 1.0, in_rows=False)
+    return axes
+
+
+def _plot(axes: Axes, values: Values, units: Ints, at: Floats, in_rows: bool) -> None:
+    def dots(places: Floats, heights: Floats, **look: Any) -> None:
+        axes.plot(*((heights, places) if in_rows else (places, heights)), **look)
+
+    estimates = values.estimates[units]
+    raw = np.empty(0) if values.raw is None else values.raw[units]
+    interval = values.interval
+    limits = [] if interval is None else [interval.lower[units], interval.upper[units]]
+    low, high = view(estimates, raw, *limits)
+    size = 6.5 if in_rows else float(np.clip(50 / len(units) ** 0.5, 2, 4.5))
+    dots(at, estimates, **DOT, color=BLUE, markersize=size, zorder=4, label=values.name)
+    if interval is not None:
+        segments(
+            axes,
+            at,
+            np.maximum(limits[0], low),
+            np.minimum(limits[1], high),
+            along="x" if in_rows else "y",
+            color=PALE,
+            linewidth=4 if in_rows else max(300 / len(units), 0.3),
+            label=f"{percent(interval.level)} interval",
+        )
+    if len(raw):
+        look = RING | {"markersize": size + 2} if in_rows else DOT | {"markersize": size}
+        within = np.where((raw < low) | (raw > high), np.nan, raw)
+        dots(at, within, **look | {"color": GREY}, label="Raw")
+        for beyond, edge, marker in (raw > high, high, "^>"), (raw < low, low, "v<"):
+            if beyond.any():
+                dots(
+                    at[beyond],
+                    np.full(beyond.sum(), edge),
+                    **DOT | {"marker": marker[in_rows]},
+                    color=GREY,
+                    clip_on=False,
+                    label=f"Raw {'above' if edge == high else 'below'} the axis",
+                )
+    (axes.set_xlim if in_rows else axes.set_ylim)(low, high)
+
+
+def view(essential: Floats, *others: Floats) -> tuple[float, float]:
+    """A range that holds all of `essential`, and all of `others` but values far from the rest.
+
+    One tiny unit's wild rate would otherwise flatten every other unit into a line.
+    """
+    values = np.concatenate([essential, *others])
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return 0.0, 1.0
+    near_low, near_high = np.quantile(values, [0.05, 0.95])
+    reach = 1.5 * (near_high - near_low) or np.inf
+    low = np.nanmin(essential, initial=max(values.min(), near_low - reach))
+    high = np.nanmax(essential, initial=min(values.max(), near_high + reach))
+    if 0 <= low < high / 2:
+        low = 0
+    margin = max(0.03 * (high - low), 1e-5 * abs(high)) or 1
+    return (low - margin if high or low else -0.03), high + margin
