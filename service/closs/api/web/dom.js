@@ -1,0 +1,50 @@
+// Building elements and writing numbers. Text only ever enters the page as text nodes.
+
+/** An element. Keys that start with "on" are listeners; the rest are attributes. */
+export function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value);
+  }
+  return fill(element, children);
+}
+
+/** Replaces an element's children with those given that are not empty. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+export const part = (root, name) => root.querySelector(`[data-part="${name}"]`);
+
+export const button = (text, onclick, attributes = {}) =>
+  el("button", { type: "button", onclick, ...attributes }, text);
+
+export const option = (value, text = value) => el("option", { value }, text);
+
+// One way to write numbers, whatever the browser's language: that of the charts and the files.
+const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const large = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+
+export function number(value) {
+  if (value == null) return "–";
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-5 || size >= 1e15)) return value.toExponential(2);
+  return (size < 1000 ? small : large).format(value + 0);
+}
+
+export const percent = (value) => `${Math.abs(value) < 1000 ? value.toFixed(1) : number(value)}%`;
+
+export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const range = ({ lower, upper }) =>
+  lower == null ? null : `${number(lower)} to ${number(upper)}`;
+
+/** Such as "c-loss (c = 3)". */
+export function methodName({ name, ...parameters }) {
+  const given = Object.entries(parameters)
+    .filter(([, value]) => value != null && typeof value !== "object")
+    .map(([key, value]) => `${key} = ${typeof value === "number" ? number(value) : value}`);
+  return given.length ? `${name} (${given.join(", ")})` : name;
+}
