@@ -16,7 +16,12 @@ class Limits(BaseModel):
 
     max_body_bytes: int = Field(64 * MEBIBYTE, gt=0, description="A request's body.")
     max_workbook_bytes: int = Field(512 * MEBIBYTE, gt=0, description="An xlsx once unpacked.")
-    max_upload_seconds: float = Field(60, gt=0, description="The time a body may take to arrive.")
+    max_upload_seconds: float = Field(
+        60, gt=0, description="The time a body may take to arrive, or a reply to be read."
+    )
+    max_header_seconds: float = Field(
+        10, gt=0, description="The time a connection may take to send a request's headers."
+    )
     max_rows: int = Field(1_000_000, gt=0, description="Rows in a table; units in a simulation.")
     max_count: float = Field(1e12, gt=0, le=1e15, description="A count or a mean.")
     max_covariates: int = Field(50, ge=0, description="Covariate columns after coding.")

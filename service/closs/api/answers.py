@@ -1,0 +1,76 @@
+"""Serving an operation: on the event loop when it is light, in another process when it is not."""
+
+from collections.abc import Callable, Mapping
+from inspect import getdoc
+from typing import Any, get_type_hints
+from urllib.parse import quote
+
+from starlette.responses import Response
+
+from closs.api.call import LIGHT_SECONDS, Call
+from closs.api.endpoint import Endpoint
+from closs.formats import Answer, Format, Upload, answer, formats_of, preview, read
+from closs.operations.limits import Limits
+from closs.operations.preview import PreviewReply
+from closs.operations.reply import Reply, to_json
+from closs.operations.request import R
+
+# A chart opened on its own is a document, which may be styled but may run and load nothing.
+_CHART_POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
+
+
+def operation(path: str, function: Callable[[R], Reply], example: Mapping[str, Any]) -> Endpoint:
+    """The endpoint of an operation. Its annotations and docstring supply the rest."""
+    hints = get_type_hints(function)
+    model: type[R] = hints["request"]
+    formats = formats_of(model)
+
+    async def handle(call: Call) -> Response:
+        format, limits = call.format(formats), call.service.limits
+        upload = await call.upload()
+        if not call.is_heavy and format == "json":
+            reading = read(model, upload, limits)
+            if reading.request.seconds() < LIGHT_SECONDS:
+                return respond(answer(function, reading, format))
+        return respond(await call.offload(_work, function, model, upload, limits, format))
+
+    return Endpoint(
+        "POST",
+        path,
+        handle,
+        name=function.__name__,
+        summary=getdoc(function) or "",
+        replies={200: hints["return"]},
+        request=model,
+        example=example,
+        formats=formats,
+    )
+
+
+def _work(
+    function: Callable[[R], Reply], model: type[R], upload: Upload, limits: Limits, format: Format
+) -> Answer:
+    return answer(function, read(model, upload, limits), format)
+
+
+async def _preview(call: Call) -> Response:
+    body = await call.offload(_preview_work, await call.upload(), call.service.limits)
+    return Response(body, media_type="application/json")
+
+
+def _preview_work(upload: Upload, limits: Limits) -> bytes:
+    return to_json(preview(upload, limits))
+
+
+PREVIEW = Endpoint(
+    "POST", "/preview", _preview, "preview", getdoc(preview) or "", {200: PreviewReply}
+)
+
+
+def respond(answer: Answer, vary: str = "Accept") -> Response:
+    headers = {"Vary": vary}
+    if answer.filename:
+        headers["Content-Disposition"] = f'attachment; filename="{quote(answer.filename)}"'
+    if answer.media_type.startswith("image/"):
+        headers["Content-Security-Policy"] = _CHART_POLICY
+    return Response(answer.body, headers=headers, media_type=answer.media_type)

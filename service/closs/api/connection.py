@@ -1,0 +1,75 @@
+"""The limits that only a connection can hold: on headers, and on callers that stall."""
+
+import asyncio
+
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+from closs.api.problems import problem
+from closs.operations.limits import Limits
+
+MAX_HEADER_BYTES = 64 * 1024
+
+
+def connection_class(limits: Limits) -> type[asyncio.Protocol]:
+    class Connection(HttpToolsProtocol):
+        """uvicorn waits for headers of any size and for any reader, however long they take."""
+
+        _pending_bytes = 0
+        _reading: asyncio.TimerHandle | None = None
+        _writing: asyncio.TimerHandle | None = None
+
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            self._await_headers()
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            _cancel(self._reading)
+            _cancel(self._writing)
+            super().connection_lost(exc)
+
+        def data_received(self, data: bytes) -> None:
+            self._pending_bytes += len(data)
+            super().data_received(data)
+            if self._pending_bytes > MAX_HEADER_BYTES and not self.transport.is_closing():
+                self._refuse(431, f"Keep the address and headers to {MAX_HEADER_BYTES:,} bytes.")
+
+        def on_headers_complete(self) -> None:
+            _cancel(self._reading)
+            self._pending_bytes = 0
+            super().on_headers_complete()
+
+        def on_body(self, body: bytes) -> None:
+            self._pending_bytes = 0
+            super().on_body(body)
+
+        def on_response_complete(self) -> None:
+            if not self.pipeline and not self.transport.is_closing():
+                self._await_headers()  # This also bounds the rest of a body that was refused.
+            super().on_response_complete()
+
+        def pause_writing(self) -> None:
+            super().pause_writing()
+            self._writing = self.loop.call_later(limits.max_upload_seconds, self.transport.abort)
+
+        def resume_writing(self) -> None:
+            _cancel(self._writing)
+            super().resume_writing()
+
+        def send_400_response(self, msg: str) -> None:
+            self._refuse(400, "This is not valid HTTP/1.1. Percent-encode the address.")
+
+        def _await_headers(self) -> None:
+            self._reading = self.loop.call_later(limits.max_header_seconds, self.transport.close)
+
+        def _refuse(self, status: int, detail: str) -> None:
+            reply = problem(status, detail, {"Connection": "close"})
+            headers = b"".join(b"%s: %s\r\n" % header for header in reply.raw_headers)
+            self.transport.write(STATUS_LINE[status] + headers + b"\r\n" + reply.body)
+            self.transport.close()
+
+    return Connection
+
+
+def _cancel(timer: asyncio.TimerHandle | None) -> None:
+    if timer is not None:
+        timer.cancel()

@@ -1,0 +1,38 @@
+"""Every endpoint of the service. Each example is published in the OpenAPI document, and runs."""
+
+from closs.api.about import ABOUT
+from closs.api.answers import PREVIEW, operation
+from closs.api.simulations import JOBS, simulation
+from closs.operations.choose_c import choose_c
+from closs.operations.estimate import estimate
+from closs.operations.normal import normal_estimate, normal_risk
+from closs.operations.risk import risk, risk_curve
+
+C_LOSS = {"name": "c-loss", "c": 3}
+MEANS = [0.5, 1, 2, 7]
+
+ENDPOINTS = [
+    operation("/estimate", estimate, {"counts": [0, 1, 0, 1, 0, 1, 5], "method": C_LOSS}),
+    operation("/risk", risk, {"method": C_LOSS, "means": MEANS, "c": 3}),
+    operation(
+        "/risk/curve", risk_curve, {"method": C_LOSS, "units": 10, "total_means": [1, 10, 100]}
+    ),
+    operation("/choose-c", choose_c, {"units": 10, "total_mean": 28, "tolerance_percent": 10}),
+    simulation(
+        "/simulate",
+        "poisson",
+        "Compare methods on counts drawn from known means.",
+        {"means": MEANS, "methods": ["clevenson-zidek", C_LOSS], "replicates": 100_000, "seed": 1},
+    ),
+    operation("/normal/estimate", normal_estimate, {"values": [1.2, -0.4, 0.3, 2.1, -1.5]}),
+    operation("/normal/risk", normal_risk, {"means": MEANS}),
+    simulation(
+        "/normal/simulate",
+        "normal",
+        "Compare methods on measurements drawn from known normal means.",
+        {"means": MEANS, "methods": ["james-stein"], "replicates": 100_000, "seed": 1},
+    ),
+    PREVIEW,
+    *JOBS,
+    *ABOUT,
+]

@@ -1,0 +1,163 @@
+"""Simulations and their jobs over HTTP."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from closs.api.answers import respond
+from closs.api.call import Call
+from closs.api.endpoint import Endpoint, parameter
+from closs.api.negotiation import DEFAULT_WAIT_SECONDS, LONGEST_WAIT_SECONDS, wait_seconds
+from closs.core.errors import InputError, quote, suggest
+from closs.formats import MEDIA_TYPES, Answer, Format, formats_of, render
+from closs.jobs import Job
+from closs.operations.job import JobReply
+from closs.operations.request import Request, parse
+from closs.operations.simulate import Family, plan
+from closs.operations.simulation_models import NormalSimulateRequest, SimulateReply, SimulateRequest
+
+FORMATS = formats_of(SimulateRequest)
+
+# Planning draws the means and resolves each method on them.
+_LIGHT_UNITS, _LIGHT_METHODS = 3000, 6
+_KEY = r"[!-~][ -~]{0,254}"
+
+_SUBMITTING = [
+    parameter(
+        "Prefer",
+        "header",
+        f"`wait=N` waits N seconds for the result ({DEFAULT_WAIT_SECONDS} by default, at most "
+        f"{LONGEST_WAIT_SECONDS}). `respond-async` alone answers with a job at once.",
+    ),
+    parameter(
+        "Idempotency-Key",
+        "header",
+        "A repeat with the same key and body gets the first job, for as long as that is kept.",
+        {"type": "string", "pattern": f"^{_KEY}$"},
+    ),
+]
+_JOB_ID = [parameter("id", "path", "The job's id, from a 202.") | {"required": True}]
+
+
+def simulation(path: str, family: Family, summary: str, example: Mapping[str, Any]) -> Endpoint:
+    model = NormalSimulateRequest if family == "normal" else SimulateRequest
+
+    async def handle(call: Call) -> Response:
+        format, limits = call.format(FORMATS), call.service.limits
+        chart, key = _chart(call), _idempotency_key(call)
+        if format != "json":
+            call.become_heavy()  # Refused now, and not once the simulation is done.
+        body = (await call.upload()).body
+        if not call.is_heavy and _is_quick_to_plan(parse(model, body, limits)):
+            planned = plan(family, body, limits)
+        else:
+            planned = await call.offload(plan, family, body, limits)
+        wait = wait_seconds(call.headers.getlist("prefer"))
+        outcome = await call.while_connected(
+            call.service.jobs.submit(planned, owner=call.owner, idempotency_key=key, wait=wait)
+        )
+        if isinstance(outcome, Job):
+            return _job_reply(outcome, 202, Location=f"/jobs/{outcome.id}")
+        if format == "json":
+            return respond(Answer(outcome, MEDIA_TYPES[format]), vary="Accept, Prefer")
+        return respond(await call.offload(_render, outcome, format, chart), vary="Accept, Prefer")
+
+    return Endpoint(
+        "POST",
+        path,
+        handle,
+        name=path.strip("/").replace("/", "_"),
+        summary=summary,
+        replies={200: SimulateReply, 202: JobReply},
+        request=model,
+        example=example,
+        formats=FORMATS,
+        parameters=_SUBMITTING,
+    )
+
+
+async def get_job(call: Call) -> Response:
+    """Show a job's progress, and its result once it has succeeded."""
+    format, chart = call.format(FORMATS), _chart(call)
+    job = _found(await call.service.jobs.get(call.scope["path_params"]["id"], call.owner))
+    if format == "json":
+        call.make_room(len(job.result or b""))
+        return _job_reply(job, 200)
+    if job.result is None:
+        detail = (
+            f"Only a job that has succeeded has a result as {format}; this one is {job.status}."
+        )
+        raise HTTPException(409, detail)
+    return respond(await call.offload(_render, job.result, format, chart))
+
+
+async def cancel_job(call: Call) -> Response:
+    """Cancel a job. One that has finished stays as it is."""
+    job = await call.service.jobs.cancel(call.scope["path_params"]["id"], call.owner)
+    return _job_reply(_found(job), 200)
+
+
+JOBS = [
+    Endpoint(
+        method,
+        "/jobs/{id}",
+        handle,
+        name=handle.__name__,
+        summary=handle.__doc__ or "",
+        replies={200: JobReply},
+        formats=formats,
+        parameters=_JOB_ID,
+        problems=problems,
+    )
+    for method, handle, formats, problems in [
+        ("GET", get_job, FORMATS, (404, 409, 503)),
+        ("DELETE", cancel_job, (), (404, 503)),
+    ]
+]
+
+
+def _is_quick_to_plan(request: Request) -> bool:
+    assert isinstance(request, SimulateRequest | NormalSimulateRequest)
+    scenario = request.scenario if isinstance(request, SimulateRequest) else None
+    drawn = (scenario and scenario.units) or 0  # Any other count of units shows in the body's size.
+    return drawn <= _LIGHT_UNITS and len(request.methods) <= _LIGHT_METHODS
+
+
+def _chart(call: Call) -> str | None:
+    known = ("format", "chart")
+    for name, _ in call.query:
+        if name not in known:  # Or `?seed=1` would pass for a seed.
+            advice = f"A simulation's fields go in its body. {suggest(name, known)}"
+            raise InputError(f"Unknown query parameter {quote(name)}. {advice}")
+    return dict(call.query).get("chart")
+
+
+def _idempotency_key(call: Call) -> str | None:
+    given = call.headers.get("idempotency-key")
+    if given is None:
+        return None
+    if not re.fullmatch(_KEY, given):
+        raise InputError("Give an Idempotency-Key of 1 to 255 printable ASCII characters.")
+    # The draft standard quotes the key, and most clients do not.
+    return quoted[1] if (quoted := re.fullmatch('"(.+)"', given)) else given
+
+
+def _found(job: Job | None) -> Job:
+    if job is None:
+        raise HTTPException(404, "There is no such job: it has expired, or was never yours.")
+    return job
+
+
+def _job_reply(job: Job, status: int, **headers: str) -> Response:
+    headers |= {"Cache-Control": "no-store", "Vary": "Accept, Prefer"}
+    if status == 202 or not job.finished:
+        headers["Retry-After"] = "1"
+    return Response(job.to_json(), status, headers, MEDIA_TYPES["json"])
+
+
+def _render(result: bytes, format: Format, chart: str | None) -> Answer:
+    return render(None, SimulateReply.model_validate(orjson.loads(result)), format, chart)
