@@ -1,0 +1,1 @@
+"""Fitted and Bayesian methods. Each gives a posterior, and all else follows from that."""

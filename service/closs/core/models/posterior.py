@@ -1,0 +1,98 @@
+"""What a model returns, and the totals and the Bayes rule that follow from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from closs.core.arrays import Bools, Floats
+from closs.core.intervals import Bounds
+from closs.core.models.marginals import Gamma, Marginals
+from closs.core.notes import Note
+
+Sum = Callable[[Floats], Floats]
+"""Adds units up, into groups along the last axis."""
+
+
+def overall(values: Floats) -> Floats:
+    return values.sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Joint:
+    """The units' rates together: independent given the prior, whose uncertainty they share.
+
+    `shared` has an entry along its first axis for each independent direction in which the prior
+    is uncertain: how far each rate's mean moves for one standard deviation of it. `counted` says
+    that the variances of `rates` include those movements already.
+    """
+
+    rates: Marginals
+    shared: Sequence[Floats] | Floats = ()
+    counted: bool = False
+
+    def totals(self, exposure: Floats, add: Sum) -> Gamma:
+        """Sums of expected events, each as the gamma with its mean and variance."""
+        own = self.rates.variance
+        if self.counted:
+            own = np.maximum(own - sum(moves**2 for moves in self.shared), 0)
+        together = sum(add(exposure * moves) ** 2 for moves in self.shared)
+        return Gamma.matching(add(exposure * self.rates.mean), add(exposure**2 * own) + together)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Of one table, or of a block of them. What only some requests need comes as a function."""
+
+    rates: Marginals
+    """The estimates come from these."""
+    make_joint: Callable[[], Joint]
+    """Intervals, exceedance and the limits of totals come from this, which may be another fit."""
+    fit: Callable[[], dict[str, Any] | None] = lambda: None
+    """Plain JSON values, finite and on the caller's scale. Called for a single table only."""
+    notes: Sequence[Note] = ()
+    collapsed: Bools = field(default_factory=lambda: np.zeros(1, np.bool_))
+    """For each table, on a last axis of 1: whether its prior is too narrow for intervals."""
+
+    @cached_property
+    def joint(self) -> Joint:
+        return self.make_joint()
+
+    def bounds(self, level: float) -> Bounds:
+        """The interval of each rate."""
+        return _holding(self.rates.mean, self.joint.rates.bounds(level))
+
+    def total_bounds(self, exposure: Floats, add: Sum, level: float) -> Bounds:
+        """The interval of each sum of expected events."""
+        bounds = self.joint.totals(exposure, add).bounds(level)
+        return _holding(add(exposure * self.rates.mean), bounds)
+
+    def bayes_rule(self, counts: Floats, exposure: Floats, c: float) -> Floats:
+        """The expected events that minimise the posterior c-Loss; thesis (2.2)."""
+        harmonic = exposure * self.rates.harmonic_mean(counts)
+        if c == 0:
+            return harmonic
+        total_shape = self.joint.totals(exposure, overall).shape
+        total = overall(exposure * self.rates.mean) * (1 - 1 / np.maximum(total_shape, 1))
+        # A harmonic mean of sums is at least the sum of harmonic means, whatever was approximated.
+        share = overall(harmonic) / np.maximum(np.maximum(total, overall(harmonic)), 1e-300)
+        return harmonic * (1 + c) / (1 + c * share)
+
+
+def _holding(mean: Floats, bounds: Bounds) -> Bounds:
+    return Bounds(np.minimum(bounds.lower, mean), np.maximum(bounds.upper, mean))
+
+
+def flag(probability: Floats, false_discovery_rate: float) -> Bools:
+    """The largest set of likeliest units whose expected false share is within the rate.
+
+    Ties enter together, and no unit enters that is more likely false than true.
+    """
+    # Rounding must not part units whose data are the same.
+    rounded = probability.round(12)
+    values, sizes = np.unique(rounded[rounded >= 0.5], return_counts=True)
+    values, sizes = values[::-1], sizes[::-1]
+    allowed = np.cumsum((1 - values) * sizes) <= (false_discovery_rate + 1e-12) * np.cumsum(sizes)
+    return rounded >= values[allowed].min(initial=2)
