@@ -1,20 +1,39 @@
 """Settings, from environment variables that begin with CLOSS_."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from closs.operations.limits import Limits, usable_cores
 
 
 def _split_commas(given: Any) -> Any:
-    if isinstance(given, str):
-        return [item.strip() for item in given.split(",") if item.strip()]
-    return given
+    if not isinstance(given, str):
+        return given
+    # "$A,$B" with both unset must not start a service that asks for no key.
+    if not (items := [item.strip() for item in given.split(",") if item.strip()]):
+        raise ValueError("List at least one, or leave it unset.")
+    return items
 
 
-CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+def _key(key: str) -> str:
+    if not re.fullmatch(r"[!-~]+", key) or re.search(r"""["']""", key):
+        raise ValueError("Write keys in ASCII with no space or quote, and commas between them.")
+    return key
+
+
+def _origin(given: str) -> str:
+    """As a browser writes it: in lower case, with no slash and no default port."""
+    origin = re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", given.lower().rstrip("/"))
+    if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[a-z0-9_.:\[\]-]+", origin):
+        raise ValueError("Write each origin like https://app.example.org, or * for any.")
+    return origin
+
+
+_Item = TypeVar("_Item")
+CommaList = Annotated[list[_Item], NoDecode, BeforeValidator(_split_commas)]
 
 
 class Settings(BaseSettings, Limits):
@@ -24,8 +43,8 @@ class Settings(BaseSettings, Limits):
 
     database_url: str | None = Field(None, repr=False)
     workers: int = Field(default_factory=usable_cores, ge=0)
-    api_keys: CommaList = Field([], repr=False)
-    cors_origins: CommaList = []
+    api_keys: CommaList[Annotated[str, AfterValidator(_key)]] = Field([], repr=False)
+    cors_origins: CommaList[Annotated[str, AfterValidator(_origin)]] = []
 
     @property
     def limits(self) -> Limits:

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from closs.api.call import Dispatch, Handler, Service
 from closs.api.endpoints import ENDPOINTS
-from closs.api.guard import KeyGuard, OriginGuard
+from closs.api.guard import CrowdGuard, KeyGuard, OriginGuard
 from closs.api.heavy import HeavyWork
 from closs.api.metrics import Metrics
 from closs.api.observer import Observer
@@ -81,7 +81,7 @@ def _guards(settings: Settings, loopback: bool) -> list[Middleware]:
         )
     if settings.api_keys:
         guards.append(Middleware(KeyGuard, settings.api_keys))
-    return guards
+    return [*guards, Middleware(CrowdGuard, settings.max_open_requests)]
 
 
 async def _no_such_path(scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,4 +1,4 @@
-"""Who may ask: which origins, and which keys."""
+"""Who may ask: which origins, which keys, and how many at once."""
 
 import re
 from hashlib import sha256
@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from closs.api.problems import problem
+from closs.api.problems import problem, unavailable
 from closs.core.errors import quote
 from closs.settings import Settings
 
@@ -71,6 +71,28 @@ class KeyGuard:
                 return
             scope["closs.owner"] = digest
         await self.app(scope, receive, send)
+
+
+class CrowdGuard:
+    """Bounds the light requests too, each of which may hold a body while the rest of it arrives."""
+
+    def __init__(self, app: ASGIApp, places: int) -> None:
+        self.app = app
+        self.free = places
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or is_open(scope["path"]):
+            await self.app(scope, receive, send)
+        elif not self.free:
+            await unavailable("Too many requests are open. Try again shortly.")(
+                scope, receive, send
+            )
+        else:
+            self.free -= 1
+            try:
+                await self.app(scope, receive, send)
+            finally:
+                self.free += 1
 
 
 def is_open(path: str) -> bool:

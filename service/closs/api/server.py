@@ -1,7 +1,9 @@
 """The body of `closs serve`."""
 
+import os
 import socket
 from contextlib import suppress
+from difflib import get_close_matches
 from ipaddress import ip_address
 
 import uvicorn
@@ -29,8 +31,16 @@ def serve(settings: Settings, host: str, port: int) -> None:
     log("info", message="closs is listening", url=url)
     if not loopback and not settings.api_keys:
         log("warning", message="Anyone who can reach this address can use it: set CLOSS_API_KEYS.")
+    _warn_of_misspelt_settings()
     with suppress(KeyboardInterrupt):
         server.run([listener])
+
+
+def _warn_of_misspelt_settings() -> None:
+    known = [f"CLOSS_{name.upper()}" for name in Settings.model_fields]
+    for name in os.environ:
+        if name.upper() not in known and (near := get_close_matches(name, known, 1, cutoff=0.85)):
+            log("warning", message=f"{name} is no setting of the service. Did you mean {near[0]}?")
 
 
 def create_server(settings: Settings, loopback: bool = True) -> uvicorn.Server:

@@ -88,9 +88,7 @@ async def get_job(call: Call) -> Response:
         call.make_room(len(job.result or b""))
         return _job_reply(job, 200)
     if job.result is None:
-        detail = (
-            f"Only a job that has succeeded has a result as {format}; this one is {job.status}."
-        )
+        detail = f"Only a result can be shown as {format}, and this job has none: {job.status}."
         raise HTTPException(409, detail)
     return respond(await call.offload(_render, job.result, format, chart))
 

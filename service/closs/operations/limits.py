@@ -12,7 +12,7 @@ def usable_cores() -> int:
 
 
 class Limits(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     max_body_bytes: int = Field(64 * MEBIBYTE, gt=0, description="A request's body.")
     max_workbook_bytes: int = Field(512 * MEBIBYTE, gt=0, description="An xlsx once unpacked.")
@@ -31,6 +31,7 @@ class Limits(BaseModel):
     max_unit_risks: int = Field(250_000, gt=0, description="Units × methods, with `per_unit`.")
     max_simulation_core_hours: float = Field(24, gt=0, description="A simulation's estimated work.")
     max_unfinished_jobs: int = Field(100, gt=0, description="Jobs queued or running.")
+    max_open_requests: int = Field(1000, gt=0, description="Requests being read or answered.")
     max_heavy_requests: int = Field(
         default_factory=lambda: 4 * usable_cores(),
         gt=0,
