@@ -59,14 +59,14 @@ def _sums(
     z, weights = poisson_nodes(totals, every_count=every_count)
     size, mean = units[:, None], totals[:, None]
     now, after = rule.removed(z, size, layout), rule.removed(z + 1, size, layout)
-    # E Z f(Z) = γ E f(Z + 1) turns the total's cross term into a difference with no large parts.
     removed = now * z
-    total_excess = removed**2 / mean - 2 * (after * (z + 1) - removed)
+    # Centred, or at a large total the covariance with z would drown in rounding.
+    centred = removed - np.vecdot(weights, removed)[:, None]
     terms = [
         (1 - after) ** 2,
         after * (after - 2),
         (z - mean - removed) ** 2 / mean,
-        total_excess,
+        (removed**2 - 2 * centred * (z - mean)) / mean,
         -removed,
     ]
     sums = np.array([np.vecdot(weights, term) for term in terms])
