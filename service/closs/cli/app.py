@@ -59,6 +59,28 @@ def worker() -> None:
     work(settings)
 
 
+# These two pass their arguments on, since their flags follow from models that are slow to import.
+_PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+@app.command(add_help_option=False, context_settings=_PASS_ON)
+def estimate(context: typer.Context) -> None:
+    """Estimate every unit's mean from a file."""
+    from closs.cli.flags import run_command
+    from closs.operations.estimate import estimate
+
+    run_command(estimate, context.args)
+
+
+@app.command(add_help_option=False, context_settings=_PASS_ON)
+def forecast(context: typer.Context) -> None:
+    """Forecast every unit's count from a file of its history."""
+    from closs.cli.flags import run_command
+    from closs.operations.forecast import forecast
+
+    run_command(forecast, context.args)
+
+
 def read_settings() -> "Settings":
     from pydantic import ValidationError
 

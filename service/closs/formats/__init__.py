@@ -1,17 +1,30 @@
 """From the bytes that a caller sends to the bytes it gets back, for the API and the CLI alike."""
 
-from closs.formats.answering import MEDIA_TYPES, Answer, Format, answer, formats_of, render
-from closs.formats.reading import Reading, Upload, preview, read
+from closs.formats.answering import (
+    MEDIA_TYPES,
+    Answer,
+    Format,
+    answer,
+    formats_of,
+    render,
+    reply_to,
+)
+from closs.formats.query import Option, options_of
+from closs.formats.reading import Reading, preview, read
+from closs.formats.upload import Upload
 
 __all__ = [
     "MEDIA_TYPES",
     "Answer",
     "Format",
+    "Option",
     "Reading",
     "Upload",
     "answer",
     "formats_of",
+    "options_of",
     "preview",
     "read",
     "render",
+    "reply_to",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from closs.core.errors import InputError
 from closs.formats.reading import Reading
 from closs.operations.reply import Reply, to_json
 from closs.operations.request import R, Request
@@ -41,8 +42,19 @@ def formats_of(model: type[Request]) -> tuple[Format, ...]:
     return _FORMATS.get(model.__name__, ("json",))
 
 
+def reply_to(operation: Callable[[R], Reply], reading: Reading[R]) -> Reply:
+    """Run the operation. For a file, its errors and notes speak of lines and columns."""
+    if reading.origin is None:
+        return operation(reading.request)
+    try:
+        reply = operation(reading.request)
+    except InputError as error:
+        raise reading.origin.locate(error) from None
+    return reply.model_copy(update={"notes": reading.origin.locate_notes(vars(reply)["notes"])})
+
+
 def answer(operation: Callable[[R], Reply], reading: Reading[R], format: Format) -> Answer:
-    return render(reading.request, operation(reading.request), format, reading.chart)
+    return render(reading.request, reply_to(operation, reading), format, reading.chart)
 
 
 def render(request: Request | None, reply: Reply, format: Format, chart: str | None) -> Answer:
@@ -51,4 +63,13 @@ def render(request: Request | None, reply: Reply, format: Format, chart: str | N
         from closs.charts import draw
 
         return Answer(draw(request, reply, chart), MEDIA_TYPES[format])
-    return Answer(to_json(reply), MEDIA_TYPES["json"])
+    if chart is not None:
+        raise InputError("This picks a chart, so ask for the format svg too.", "chart")
+    if format == "json":
+        return Answer(to_json(reply), MEDIA_TYPES[format])
+    from closs.tables.results import results_of
+    from closs.tables.writing import to_csv, to_xlsx
+
+    results = results_of(request, reply)
+    body = to_csv(results) if format == "csv" else to_xlsx(results)
+    return Answer(body, MEDIA_TYPES[format], f"{results.name}.{format}")

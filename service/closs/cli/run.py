@@ -1,0 +1,87 @@
+"""Running an operation on a file, with no server."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import cast
+
+from closs.cli.app import read_settings
+from closs.cli.terminal import show_error, show_notes, show_results
+from closs.core.errors import InputError, TooLargeError
+from closs.formats import MEDIA_TYPES, Format, Upload, read, render, reply_to
+from closs.operations.reply import Reply
+from closs.operations.request import R
+from closs.tables.results import results_of
+
+
+def run(
+    operation: Callable[[R], Reply],
+    model: type[R],
+    file: str,
+    query: list[tuple[str, str]],
+    output: Path | None,
+    format: Format | None,
+) -> None:
+    limits = read_settings().limits
+    try:
+        if output is not None:
+            format = format or _format_of(output)
+            _refuse_input_as_output(file, output)
+        elif format == "xlsx" and sys.stdout.isatty():
+            raise InputError("A workbook is not text. Give --output results.xlsx.")
+        body = _read_file(file, limits.max_body_bytes)
+        reading = read(model, Upload(body, "text/plain", query), limits)
+        reply = reply_to(operation, reading)
+        if format is None and reading.chart is None and sys.stdout.isatty():
+            show_results(results_of(reading.request, reply))
+        else:
+            answer = render(reading.request, reply, format or "csv", reading.chart)
+            _write(answer.body, output)
+        show_notes(vars(reply)["notes"], "line" if reading.origin else "row")
+    except InputError as error:
+        show_error(error)
+        raise SystemExit(1) from None
+    except BrokenPipeError:
+        raise  # The reader has seen enough, and Typer ends quietly.
+    except OSError as error:
+        name = file if error.filename == file else output or "standard output"
+        show_error(InputError(f"{name}: {error.strerror}."))
+        raise SystemExit(1) from None
+
+
+def _format_of(output: Path) -> Format:
+    if (extension := output.suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
+        raise InputError("End --output in .csv, .xlsx, .json or .svg, or give --format.")
+    return cast(Format, extension)
+
+
+def _refuse_input_as_output(file: str, output: Path) -> None:
+    source = os.fstat(sys.stdin.fileno()) if file == "-" else os.stat(file)  # noqa: PTH116
+    if output.is_file() and os.path.samestat(source, output.stat()):
+        raise InputError("--output is the input file. Give it another name.")
+
+
+def _read_file(file: str, most_bytes: int) -> bytes:
+    with sys.stdin.buffer if file == "-" else open(file, "rb") as stream:  # noqa: PTH123
+        body = stream.read(most_bytes + 1)
+    if len(body) > most_bytes:
+        raise TooLargeError(f"The file is over {most_bytes:,} bytes. Raise CLOSS_MAX_BODY_BYTES.")
+    return body
+
+
+def _write(body: bytes, output: Path | None) -> None:
+    if output is None:
+        sys.stdout.buffer.write(body)
+        sys.stdout.buffer.flush()
+    elif output.exists() and not output.is_file():
+        output.write_bytes(body)  # A pipe or a device is written to, never replaced.
+    else:
+        # The file appears whole or not at all.
+        output = output.resolve()
+        with TemporaryDirectory(dir=output.parent, prefix=".closs-") as scratch:
+            (draft := Path(scratch, "draft")).write_bytes(body)
+            if output.exists():
+                draft.chmod(output.stat().st_mode)
+            draft.replace(output)

@@ -1,0 +1,213 @@
+"""A file's text, and its cells once the header and the separator are known."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+from charset_normalizer import from_bytes
+
+from closs.core.arrays import Ints
+from closs.core.errors import InputError, quote
+from closs.operations.limits import Limits
+from closs.tables.grid import Grid, Texts, to_numpy
+from closs.tables.workbook_reader import MOST_CELLS, STORED_NUMBER
+
+HEAD_ROWS = 200
+MOST_COLUMNS = 5000
+_LONGEST_LINE = 2**20
+_OPEN_QUOTE = 'A cell opens with " here and is not closed. Close it, and write a " inside as "".'
+
+
+@dataclass(frozen=True)
+class Record:
+    """One of the first rows of a sheet, as one separator splits it."""
+
+    cells: list[str]
+    separator: str
+    index: int
+    line: int
+    lines_read: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    text: bytes
+    """In UTF-8."""
+    name: str | None = None
+    """None for a text file."""
+    merges: list[list[int]] = field(default_factory=list)
+    """The top, left, bottom and right of each merged range, from 0."""
+
+    @classmethod
+    def decode(cls, body: bytes, charset: str | None) -> "Sheet":
+        fix = "Save it as CSV in UTF-8, or as xlsx."
+        if charset is None:
+            best = from_bytes(body, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+            if best is None:
+                raise InputError(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {fix}")
+        try:
+            text = str(best) if charset is None else body.decode(charset)
+            encoded = text.removeprefix("\ufeff").encode()
+        except (LookupError, ValueError):
+            raise InputError(f"The file is not text in {quote(str(charset))}. {fix}") from None
+        if b"\0" in encoded:
+            raise InputError(f"The file is neither text nor a workbook. {fix}")
+        return cls(encoded)
+
+    @cached_property
+    def heads(self) -> dict[str, list[Record]]:
+        """The first rows under each separator that the file may use."""
+        separators = "\t;|," if self.name is None else ","
+        return {separator: list(self._head(separator)) for separator in separators}
+
+    @cached_property
+    def _first_lines(self) -> list[bytes]:
+        return self.text[:_LONGEST_LINE].splitlines(keepends=True)[: 5 * HEAD_ROWS]
+
+    def _head(self, separator: str) -> Iterator[Record]:
+        reader = _reader((line.decode(errors="ignore") for line in self._first_lines), separator)
+        line = 1
+        with suppress(csv.Error):  # Under the wrong separator, a quote may never close.
+            for index, cells in enumerate(islice(reader, HEAD_ROWS)):
+                cells = [cell.removeprefix(STORED_NUMBER).strip() for cell in cells]
+                yield Record(cells, separator, index, line, reader.line_num)
+                line = 1 + (reader.line_num if self.name is None else index + 1)
+
+    def grid(self, header: Record, names: list[str], limits: Limits) -> Grid:
+        """Every row under the header."""
+        separator = header.separator
+        body = self.text[sum(map(len, self._first_lines[: header.lines_read])) :]
+        if not body or body.isspace():
+            raise InputError("There are no rows under the header.", line=header.line)
+        below = self.heads[separator][header.index + 1 :]
+        usual = Counter(len(row.cells) for row in below if sum(map(bool, row.cells)) > 1)
+        width = max(usual, key=usual.__getitem__, default=len(names))
+        line_count = _count_lines(body)
+        _refuse_too_large(line_count, max(width, len(names)), limits)
+
+        lines = None
+        if b'"' in body and f'{separator} "'.encode() in body and self.name is None:
+            lines, body = _lines_of_rows(body, header), _without_leading_spaces(body, separator)
+        columns, widths = _split(body, separator, width, len(names), header.line)
+        if self.name is not None:
+            lines = header.line + 1 + np.arange(len(widths))
+        elif lines is None and len(widths) == line_count:
+            lines = np.arange(header.lines_read + 1, header.lines_read + 1 + line_count)
+        elif lines is None:
+            lines = _lines_of_rows(body, header)
+        if len(lines) != len(widths):
+            raise InputError(_OPEN_QUOTE, line=header.line)
+
+        stored = {}
+        if self.name is not None:
+            for index, column in enumerate(columns):
+                stored[index] = to_numpy(pc.starts_with(column, STORED_NUMBER))
+                columns[index] = pc.ascii_ltrim(column, STORED_NUMBER)
+        # Cells past the header's last are an error, unless they are empty.
+        for column in columns[len(names) :]:
+            widths[to_numpy(pc.binary_length(_trim(column))) > 0] = width + 1
+        widths[widths == width] = len(names)
+        columns = [_trim(column) for column in columns[: len(names)]]
+        return Grid(names, columns, lines, widths, separator == "," and not self.name, stored)
+
+
+def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> "csv.Reader":
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _trim(cells: Texts) -> Texts:
+    return pc.utf8_trim_whitespace(cells)
+
+
+def _count_lines(body: bytes) -> int:
+    octets = np.frombuffer(body, np.uint8)
+    ends = octets == ord("\n")
+    if b"\r" in body:
+        returns = octets == ord("\r")
+        returns[:-1] &= ~ends[1:]
+        ends |= returns
+    return int(np.count_nonzero(ends)) + (not ends[-1])
+
+
+def _refuse_too_large(lines: int, width: int, limits: Limits) -> None:
+    if width > MOST_COLUMNS:
+        raise InputError(f"There are {width:,} columns; the limit is {MOST_COLUMNS:,}.")
+    # Blank lines, totals and notes are not rows, so the exact limit is applied later.
+    if lines > 2 * limits.max_rows + 1000:
+        raise InputError(f"There are {lines:,} lines; the limit is {limits.max_rows:,} rows.")
+    if lines * width > MOST_CELLS:
+        raise InputError(
+            f"There are {lines * width:,} cells; the limit is {MOST_CELLS:,}. Remove the columns "
+            "that are not needed."
+        )
+
+
+def _lines_of_rows(body: bytes, header: Record) -> Ints:
+    """The line on which each row begins, where quoted cells may run over several."""
+    reader = _reader(io.StringIO(body.decode(), newline=""), header.separator, strict=True)
+    lines = [header.lines_read + 1]
+    try:
+        lines.extend(header.lines_read + reader.line_num + 1 for _ in reader)
+    except csv.Error:
+        raise InputError(_OPEN_QUOTE, line=lines[-1]) from None
+    return np.array(lines[:-1])
+
+
+def _without_leading_spaces(body: bytes, separator: str) -> bytes:
+    """Arrow takes a quote after a space for part of the cell."""
+    rewritten = io.StringIO()
+    rows = _reader(io.StringIO(body.decode(), newline=""), separator)
+    csv.writer(rewritten, delimiter=separator).writerows(rows)
+    return rewritten.getvalue().encode()
+
+
+def _split(
+    body: bytes, separator: str, width: int, least_columns: int, line: int
+) -> tuple[list[Texts], Ints]:
+    """The columns, and each row's number of cells. Rows of the usual width are split in bulk."""
+    ragged: dict[int, str] = {}
+
+    def keep_for_later(row: arrow_csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    names = list(map(str, range(width)))
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(body),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_LONGEST_LINE),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=b'"' in body,
+                ignore_empty_lines=False,
+                invalid_row_handler=keep_for_later,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+        others = [next(_reader(iter([text]), separator), []) for text in ragged.values()]
+    except (pa.ArrowInvalid, csv.Error):
+        message = 'A row under this header is too long to be one. Look for a " that is not closed.'
+        raise InputError(message, line=line) from None
+    columns = [column.combine_chunks() for column in table.columns]
+    columns += [pa.repeat("", len(table))] * (least_columns - width)
+    widths = np.full(len(table) + len(others), width)
+    if others:
+        widths[list(ragged)] = list(map(len, others))
+        regular = np.ones(len(widths), bool)
+        regular[list(ragged)] = False
+        order = np.where(regular, np.cumsum(regular), len(table) + np.cumsum(~regular)) - 1
+        for index, column in enumerate(columns):
+            cells = [row[index] if index < len(row) else "" for row in others]
+            columns[index] = pa.concat_arrays([column, pa.array(cells, pa.string())]).take(order)
+    return columns, widths
