@@ -1,0 +1,56 @@
+"""What the filters for the total and for the units share."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, ndtri
+
+from closs.core.arrays import Floats
+
+# A trend loses a tenth of its slope each period, and never exceeds this much in a period.
+_DAMPING = 0.1
+STEEPEST = 0.3
+# After so long a gap nothing more is left to forget.
+LONGEST_GAP = 1000
+
+
+class Trend(NamedTuple):
+    """How a damped trend moves over some time. Variances are per unit of the slope's own."""
+
+    kept: Floats
+    reach: Floats
+    """What a slope of 1 adds to the level."""
+    level_variance: Floats
+    covariance: Floats
+    slope_variance: Floats
+
+    @classmethod
+    def over(cls, time: Floats) -> "Trend":
+        """The exact steps of an integrated Ornstein-Uhlenbeck process."""
+        kept = np.exp(-_DAMPING * time)
+        reach = (1 - kept) / _DAMPING
+        level = (2 * _DAMPING * time - (1 - kept) * (3 - kept)) / _DAMPING**2
+        return cls(kept, reach, level, reach * (1 - kept), 1 - kept**2)
+
+
+def even_normals(points: int, dimensions: int) -> Floats:
+    """Standard normal points, dimensions × points, spread more evenly than chance would."""
+    strides = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29][:dimensions])
+    return ndtri((0.5 + np.outer(strides, np.arange(1, points + 1))) % 1)
+
+
+def log_score(counts: Floats, mean: Floats, spread: Floats) -> Floats:
+    """The log probability of counts of variance mean + spread × mean², but for a term in counts."""
+    size = 1 / np.maximum(spread, 1e-6 / (1 + counts))
+    return (
+        gammaln(counts + size)
+        - gammaln(size)
+        - size * np.log1p(mean / size)
+        - counts * np.log1p(size / mean)
+    )
+
+
+def normalised(log_weights: Floats) -> Floats:
+    """Weights that add up to 1 along the first axis."""
+    weights = np.exp(log_weights - log_weights.max(axis=0))
+    return weights / weights.sum(axis=0)

@@ -1,0 +1,117 @@
+"""Units' coming rates, each averaged over the settings that suit it and the other units."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from closs.core.arrays import Floats, Ints
+from closs.core.forecast import unit_filter
+from closs.core.forecast.dynamics import even_normals, normalised
+from closs.core.forecast.panel import Panel
+from closs.core.forecast.unit_filter import Future, Prior, Settings
+
+SETTINGS = 96
+SAMPLE_CELLS = 4000
+KEPT = 8
+_SAMPLE_UNITS = 16
+_SAMPLE_PERIODS = 250
+# The prior on the settings counts for as much as this many units.
+_PRIOR_UNITS = 2.0
+_STILL = 0.25
+
+
+@dataclass(frozen=True)
+class Rates:
+    """A rate's relative variance is `spread` + `clumping` / the events expected."""
+
+    mean: Floats
+    spread: Floats
+    clumping: Floats
+    settings: Settings
+    weights: Floats
+
+
+@cache
+def _candidates() -> Settings:
+    """The first is plain Poisson. Each of the others has some kinds of unrest and lacks others."""
+    unrest, *own = even_normals(SETTINGS, 7)
+    medians = np.array([0.03, 0.5, 0.025, 0.15, 0.01, 0.05])
+    deviations = medians[:, None] * np.exp(0.8 * unrest + 1.1 * np.array(own))
+    deviations *= np.array(own) > -0.7
+    deviations[:, 0] = 0
+    most = np.array([1.5, 30, 1, 10, 0.2, 1])
+    return Settings(*(np.minimum(deviations, most[:, None]) ** 2)[:, :, None])
+
+
+def forecast_rates(panel: Panel, prior: Prior, future: Future) -> Rates:
+    settings = _candidates()
+    sample = _sample(panel)
+    blocks = list(unit_filter.run(sample, prior, settings, future))
+    scores = np.hstack([block.score[:, sample.lengths[block.units] > 1] for block in blocks])
+    weights = _weigh(scores)
+    if sample is not panel:
+        kept = _fewest(scores, weights)
+        weights = _share_out(scores, weights, kept)
+        settings = settings.take(kept)
+        blocks = unit_filter.run(panel, prior, settings, future)
+
+    mean = prior.mean.copy()
+    spread = np.full(panel.units, prior.spread + weights @ settings.shock[:, 0])
+    clumping = np.full(panel.units, weights @ settings.clumping[:, 0])
+    for block in blocks:
+        chances = normalised(block.score + np.log(weights + 1e-300)[:, None])
+        mean[block.units] = average = (chances * block.rate).sum(axis=0)
+        relative = block.rate / average
+        variance = block.spread * relative**2 + (relative - 1) ** 2
+        spread[block.units] = (chances * variance).sum(axis=0)
+        clumping[block.units] = (chances * block.clumping * relative).sum(axis=0)
+    return Rates(mean, spread, clumping, settings, weights)
+
+
+def _sample(panel: Panel) -> Panel:
+    """The latest cells of units of every size, chosen whatever the order of the rows."""
+    lengths = panel.lengths
+    if len(panel.unit) <= SAMPLE_CELLS and lengths.max() <= _SAMPLE_PERIODS:
+        return panel
+    events = panel.by_unit(panel.counts)
+    # Any odd function of time tells apart units whose counts differ only in their order.
+    pattern = panel.by_unit((panel.counts + 1) * np.cos(panel.time))
+    order = np.lexsort((panel.by_unit(panel.exposure), pattern, events))
+    order = order[lengths[order] >= min(2, lengths.max())]
+    length = np.minimum(lengths[order], _SAMPLE_PERIODS).mean()
+    wanted = max(int(SAMPLE_CELLS / length), _SAMPLE_UNITS)
+    chosen = np.zeros(panel.units, bool)
+    chosen[order[np.linspace(len(order) - 1, 0, wanted).round().astype(np.intp)]] = True
+    from_last = lengths.cumsum()[panel.unit] - np.arange(len(panel.unit))
+    return panel.take(chosen[panel.unit] & (from_last <= _SAMPLE_PERIODS))
+
+
+def _weigh(scores: Floats) -> Floats:
+    """The chance of each setting for a unit of this table, from settings × units log scores.
+
+    Either every unit is plain Poisson, or the settings have shares, which are fitted.
+    """
+    likelihood = normalised(scores)
+    prior = np.full(len(scores), _PRIOR_UNITS / len(scores))
+    shares = prior / prior.sum()
+    for _ in range(30):
+        held = shares * (likelihood @ (1 / (shares @ likelihood)))
+        shares = (prior + held) / (prior + held).sum()
+    # Each unit is scored by the others' shares, or the fit would flatter itself.
+    own = shares[:, None] * likelihood / (shares @ likelihood)
+    others = (prior + own.sum(axis=1))[:, None] - own
+    mixed = np.log((others * likelihood).sum(axis=0) / others.sum(axis=0)).sum()
+    still = np.log(likelihood[0] + 1e-300).sum()
+    chances = normalised(np.array([still + np.log(_STILL), mixed + np.log(1 - _STILL)]))
+    shares *= chances[1]
+    shares[0] += chances[0]
+    return shares
+
+
+def _fewest(scores: Floats, weights: Floats) -> Ints:
+    return np.argsort(-weights, kind="stable")[:KEPT]
+
+
+def _share_out(scores: Floats, weights: Floats, kept: Ints) -> Floats:
+    return weights[kept] / weights[kept].sum()

@@ -1,0 +1,219 @@
+"""Forecast every unit's count, their totals, and what they will cost."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from closs.core.arrays import Floats
+from closs.core.errors import InputError, quote
+from closs.core.forecast.allocation import allocate
+from closs.core.forecast.backtest import Trial, backtest
+from closs.core.forecast.counts import Counts
+from closs.core.forecast.history import History
+from closs.core.forecast.model import Fit, predict
+from closs.core.forecast.prediction import (
+    Prediction,
+    interval,
+    overspend_probability,
+    sufficient,
+)
+from closs.core.notes import Note
+from closs.operations.forecast_history import Timeline, by_label, coming_exposure, read_history
+from closs.operations.forecast_models import (
+    Backtest,
+    Cost,
+    Coverage,
+    Errors,
+    ForecastReply,
+    ForecastRequest,
+    GroupForecasts,
+    PredictiveInterval,
+    TotalForecast,
+)
+from closs.operations.units import Units, row_notes
+
+__all__ = ["ForecastReply", "ForecastRequest", "forecast"]
+
+_USUAL_LEVEL = 0.95
+# Beyond this, whole numbers of events cannot be told apart.
+_MOST_EVENTS = 1e18
+
+
+def forecast(request: ForecastRequest) -> ForecastReply:
+    """Forecast counts for each unit, group and the total, with intervals and costs."""
+    units, timeline, level = Units.of(request), Timeline.of(request), request.level
+    history = read_history(request, units, timeline)
+    exposure, exposure_notes = coming_exposure(request, units, history)
+    costs = _costs(request, units)
+    groups = units.groups(request.groups)
+    covariates, covariate_notes = units.covariates(request.covariates, request.exposure)
+    season = request.season or timeline.calendar.season
+
+    times = max(timeline.name_at) + 1 + np.arange(request.horizon)
+    fit = predict(history, times, exposure, season, groups, covariates)
+    prediction = fit.prediction
+    if not prediction.means.sum() <= _MOST_EVENTS:
+        raise InputError(
+            f"This comes to more than {_MOST_EVENTS:g} events. Give every exposure in one unit.",
+            "next_exposure" if request.next_exposure else "exposure",
+        )
+
+    def limits(counts: Callable[[float], Counts]) -> dict[str, Any]:
+        if level is None:
+            return {"lower": None, "upper": None}
+        return interval(counts((1 - level) / 2), level)._asdict()
+
+    def again(past: History, time: int, exposure: Floats) -> Prediction:
+        return predict(past, np.array([time]), exposure, season, None, covariates).prediction
+
+    trials = list(backtest(history, again, level or _USUAL_LEVEL)) if request.backtest else []
+    cost, allocation = _money(prediction, costs, request)
+    total = {end: None if at is None else at[0] for end, at in limits(prediction.total).items()}
+    return ForecastReply(
+        labels=units.labels,
+        periods=timeline.calendar.following(request.horizon),
+        forecasts=prediction.means,
+        interval=None
+        if level is None
+        else PredictiveInterval(kind="predictive", level=level, **limits(prediction.units)),
+        total=TotalForecast(forecast=prediction.means.sum(), **total),
+        groups={
+            name: GroupForecasts(
+                labels=grouping.labels,
+                forecast=grouping.sum(prediction.means),
+                **limits(partial(prediction.of_groups, name)),
+            )
+            for name, grouping in groups.items()
+        }
+        or None,
+        cost=cost,
+        allocation=allocation,
+        history=timeline.observed(request),
+        backtest=_scores(trials, timeline, level or _USUAL_LEVEL) if trials else None,
+        fit=_described(fit, season),
+        notes=_notes(request, units, timeline, history, season) + exposure_notes + covariate_notes,
+    )
+
+
+def _costs(request: ForecastRequest, units: Units) -> Floats | None:
+    if not isinstance(request.unit_cost, dict):
+        if request.unit_cost is None and request.budget is None:
+            return None
+        return np.full(units.count, request.unit_cost or 1.0)
+    costs = by_label(request.unit_cost, units, "unit_cost")
+    if units.labels and (absent := np.flatnonzero(np.isnan(costs))).size:
+        others = f" and {len(absent) - 1:,} more" if len(absent) > 1 else ""
+        message = f"There is no cost for {quote(units.labels[absent[0]])}{others}."
+        raise InputError(f"{message} Give one for every label, or one number.", "unit_cost")
+    return costs
+
+
+def _money(
+    prediction: Prediction, costs: Floats | None, request: ForecastRequest
+) -> tuple[Cost | None, Floats | None]:
+    if costs is None:
+        return None, None
+    expected, level, budget = costs @ prediction.means, request.level, request.budget
+    needed = None if level is None else sufficient(prediction, costs, level)
+    if budget is None:
+        return Cost(expected=expected, needed=needed), None
+    allocation = allocate(prediction.units((1 - _USUAL_LEVEL) / 2), costs, budget)
+    return Cost(
+        expected=expected,
+        needed=needed,
+        overspend_probability=overspend_probability(prediction, costs, budget),
+        allocated=min(costs @ allocation, budget),
+    ), allocation
+
+
+def _scores(trials: list[Trial], timeline: Timeline, level: float) -> Backtest:
+    def errors(miss: Callable[[Floats], Floats]) -> Errors:
+        return Errors(
+            **{
+                name: np.hstack([abs(miss(getattr(t, name) - t.observed)) for t in trials]).mean()
+                for name in Errors.model_fields
+            }
+        )
+
+    held = np.concatenate([trial.held for trial in trials])
+    total_held = np.mean([trial.total_held for trial in trials])
+    return Backtest(
+        periods=[timeline.name_at[trial.time] for trial in trials],
+        cells=len(held),
+        unit_error=errors(np.asarray),
+        total_error=errors(np.sum),
+        coverage=Coverage(level=level, units=held.mean(), total=total_held),
+    )
+
+
+def _described(fit: Fit, season: int) -> dict[str, Any]:
+    """The typical size of each kind of change, as a share of the count."""
+
+    def typical(variances: Any, weights: Floats) -> dict[str, float]:
+        columns = variances._asdict().items()
+        return {name: float(weights @ np.sqrt(column.ravel())) for name, column in columns}
+
+    factor = fit.prediction.factor
+    return {
+        "season": season,
+        "prior_shape": 1 / fit.prior.spread,
+        "total": typical(factor.variances, factor.weights),
+        "units": typical(fit.rates.settings, fit.rates.weights),
+    }
+
+
+def _notes(
+    request: ForecastRequest, units: Units, timeline: Timeline, history: History, season: int
+) -> list[Note]:
+    cells = request.counts
+    notes = row_notes(cells, np.ones(len(cells)) if request.exposure is None else request.exposure)
+
+    def units_with(chosen: Any) -> Any:
+        return history.by_unit(history.by_series(chosen)) > 0
+
+    seen = history.time[history.informative]
+    periods, span = len(np.unique(seen)), np.ptp(seen) + 1
+    new, gone = ~units_with(history.informative), ~units_with(history.time == history.time.max())
+    gaps = timeline.calendar.gaps
+    cases = [
+        (
+            periods < 3,
+            "short-history",
+            "With under three periods, the intervals rest on how much counts usually move.",
+        ),
+        (
+            season > 1 and span < season,
+            "short-season",
+            f"The history is shorter than the season of {season} periods, so some of it is unseen.",
+        ),
+        (gaps, "gaps", f"The calendar lacks {gaps:,} of its periods: time passed, with no counts."),
+        (
+            not history.high[history.informative].any(),
+            "no-events",
+            "Every count is zero; only the upper limits say much.",
+        ),
+        (
+            request.strata is not None,
+            "strata",
+            "Strata were added up within units, with exposure weighed by each stratum's rate.",
+        ),
+        (
+            request.budget is not None and request.unit_cost is None,
+            "budget-in-events",
+            "There is no unit_cost, so an event costs 1.",
+        ),
+    ]
+    notes += [Note(code, message) for holds, code, message in cases if holds]
+    for chosen, code, message in [
+        (new, "new-unit", "Units with no count yet are forecast from the other units' rates."),
+        (
+            gone,
+            "absent-unit",
+            "Units absent from the last period are forecast too; a next_exposure of 0 closes one.",
+        ),
+    ]:
+        if chosen.any():
+            notes.append(Note(code, message, units.rows(chosen)))
+    return notes

@@ -1,0 +1,113 @@
+"""From a table's rows to a history: who was seen when, and what the coming exposure is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from closs.core.arrays import Floats, Ints, ratio
+from closs.core.errors import InputError, quote, suggest
+from closs.core.forecast.history import History
+from closs.core.forecast.panel import cells_of
+from closs.core.grouping import Grouping
+from closs.core.notes import Note
+from closs.operations.forecast_models import ForecastRequest, ObservedHistory
+from closs.operations.periods import Calendar, read_calendar
+from closs.operations.units import Units
+
+MOST_PERIODS = 20_000
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The table's periods, and the time of each row."""
+
+    calendar: Calendar
+    name_at: dict[int, str]
+    of_row: Ints
+
+    @classmethod
+    def of(cls, request: ForecastRequest) -> "Timeline":
+        periods = Grouping.of(request.periods or ["1"] * len(request.counts))
+        if len(periods.labels) > MOST_PERIODS:
+            raise InputError(
+                f"There are {len(periods.labels):,} periods; the limit is {MOST_PERIODS:,}. Send "
+                "the latest ones, or add them up into longer periods.",
+                "periods",
+            )
+        first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(periods.codes), prepend=-1))
+        calendar = read_calendar(periods.labels, first_rows.tolist())
+        times = calendar.times
+        name_at = dict(sorted(zip(times, periods.labels, strict=True)))
+        return cls(calendar, name_at, np.array(times)[periods.codes])
+
+    def observed(self, request: ForecastRequest) -> ObservedHistory:
+        period, cells = np.searchsorted(list(self.name_at), self.of_row), request.counts
+        total = np.bincount(period, cells.low * cells.known)
+        total[np.bincount(period, cells.known) == 0] = np.nan
+        return ObservedHistory(periods=list(self.name_at.values()), total=total)
+
+
+def read_history(request: ForecastRequest, units: Units, timeline: Timeline) -> History:
+    if request.strata is None:
+        series, unit, stratum = units.codes, np.arange(units.count), np.zeros(units.count, np.intp)
+    else:
+        strata = Grouping.of(request.strata)
+        pairs, series = np.unique(
+            units.codes * len(strata.labels) + strata.codes, return_inverse=True
+        )
+        unit, stratum = np.divmod(pairs, len(strata.labels))
+    order, starts = cells_of(series, timeline.of_row)
+    first = order[starts]
+
+    def pooled(column: Floats) -> Floats:
+        return np.add.reduceat(column[order], starts)
+
+    # Rows that are pooled without an exposure are parts of one period, not a period each.
+    exposure = np.ones(len(first)) if request.exposure is None else pooled(request.exposure)
+    low, high = pooled(request.counts.low), pooled(request.counts.high)
+    history = History(
+        units.count, unit, stratum, series[first], timeline.of_row[first], low, high, exposure
+    )
+    if not history.informative.any():
+        raise InputError("No row has both a count and a positive exposure.", "counts")
+    return history
+
+
+def coming_exposure(
+    request: ForecastRequest, units: Units, history: History
+) -> tuple[Floats, list[Note]]:
+    """Each series' exposure in a coming period. A unit's is split among its strata as of late."""
+    latest = history.latest(history.exposure)
+    if not request.next_exposure:
+        return latest, []
+    given = by_label(request.next_exposure, units, "next_exposure")
+    notes = []
+    if (absent := np.isnan(given)).any():
+        message = f"next_exposure leaves out {absent.sum():,} of the units; theirs is the latest."
+        notes.append(Note("latest-exposure", message))
+    if request.exposure is None:
+        message = "The table has no exposure, so next_exposure is a multiple of a past period's."
+        notes.append(Note("relative-exposure", message))
+        given = given * history.by_unit(latest)
+    unit = history.unit_of_series
+    split = np.where(history.by_unit(latest)[unit] > 0, latest, 1)
+    share = ratio(split, history.by_unit(split)[unit])
+    return np.where(absent[unit], latest, given[unit] * share), notes
+
+
+def by_label(values: Mapping[str, float], units: Units, field: str) -> Floats:
+    """A value for each unit; NaN where there is none."""
+    if units.labels is None:
+        raise InputError("The table has no labels for this to refer to. Give labels.", field)
+    found = np.array([values.get(label, np.nan) for label in units.labels])
+    if np.count_nonzero(~np.isnan(found)) < len(values):
+        known = set(units.labels)
+        unknown = next(label for label in values if label not in known)
+        raise InputError(
+            f"No row has the label {quote(unknown)}. {suggest(unknown, units.labels[:1000])} A new "
+            "unit needs a row, with a missing count.",
+            field,
+            unknown,
+        )
+    return found
