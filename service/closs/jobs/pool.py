@@ -10,6 +10,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -35,17 +36,31 @@ class Pool:
     """
 
     def __init__(self, size: int, niceness: int = 0) -> None:
+        self.size = size
         self._niceness = niceness
         self._callers = ThreadPoolExecutor(size, "closs-pool")
         self._lock = threading.Lock()
         self._processes: set[_Process] = set()
         self._idle: list[_Process] = []
         self._closed = False
+        self._can_start = True
+
+    @property
+    def working(self) -> bool:
+        """False once closed, and for as long as the system refuses to start a process."""
+        if not self._can_start:
+            with suppress(CrashError):
+                self._idle.append(self._take())
+        return self._can_start and not self._closed
 
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
+        return self.submit_with(None, function, *args)
+
+    def submit_with(self, shared: Any, function: Callable[..., T], *args: Any) -> Future[T]:
+        """Call `function(shared, *args)`, sending a process `shared` only when it changes."""
         with self._lock:
             self._require_open()
-            return self._callers.submit(self._call, function, args)
+            return self._callers.submit(self._call, shared, function, args)
 
     async def run(self, function: Callable[..., T], *args: Any) -> T:
         """Cancelling drops a call that is waiting; one that has begun runs to its end."""
@@ -61,11 +76,11 @@ class Pool:
         while self._idle:
             self._discard(self._idle.pop())
 
-    def _call(self, function: Callable[..., T], args: tuple[Any, ...]) -> T:
+    def _call(self, shared: Any, function: Callable[..., T], args: tuple[Any, ...]) -> T:
         call = pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
         process = self._take()
         try:
-            outcome = process.exchange(call)
+            outcome = process.exchange(shared, call)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._discard(process)
             raise CrashError("A worker process died.") from None
@@ -81,10 +96,16 @@ class Pool:
             while self._idle:
                 process = self._idle.pop()  # The last used has the warmest caches.
                 if process.poll() is None:
+                    self._can_start = True
                     return process
                 self._processes.remove(process)
                 process.release()
-            process = _Process(self._niceness)
+            try:
+                process = _Process(self._niceness)
+            except OSError as error:
+                self._can_start = False
+                raise CrashError("A worker process could not be started.") from error
+            self._can_start = True
             self._processes.add(process)
             return process
 
@@ -107,10 +128,14 @@ class _Process(subprocess.Popen[bytes]):
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
             process_group=0,  # Ctrl-C reaches only the parent, which decides when these end.
         )
+        self._shared: Callable[[], Any] = lambda: None
 
-    def exchange(self, call: bytes) -> bytes:
+    def exchange(self, shared: Any, call: bytes) -> bytes:
         assert self.stdin and self.stdout  # noqa: PT018
-        pickle.dump(call, self.stdin)
+        news = None
+        if shared is not None and shared is not self._shared():
+            news, self._shared = pickle.dumps(shared), weakref.ref(shared)
+        pickle.dump((shared is not None, news, call), self.stdin)
         self.stdin.flush()
         return pickle.load(self.stdout)
 

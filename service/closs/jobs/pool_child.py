@@ -7,6 +7,12 @@ import sys
 import threading
 import traceback
 from queue import SimpleQueue
+from typing import Any
+
+# Whether the call takes the shared argument, that argument if it is new, and the call itself.
+Call = tuple[bool, bytes | None, bytes]
+
+_shared: list[Any] = []
 
 
 def main() -> None:
@@ -15,14 +21,14 @@ def main() -> None:
         os.nice(int(sys.argv[1]))
     outcomes = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not pass for an outcome.
-    calls: SimpleQueue[bytes] = SimpleQueue()
+    calls: SimpleQueue[Call] = SimpleQueue()
     threading.Thread(target=_listen, args=[calls], daemon=True).start()
     while True:
-        pickle.dump(_outcome(calls.get()), outcomes)
+        pickle.dump(_outcome(*calls.get()), outcomes)
         outcomes.flush()
 
 
-def _listen(calls: SimpleQueue[bytes]) -> None:
+def _listen(calls: SimpleQueue[Call]) -> None:
     """The pipe closes however the parent ends, and this process then ends too, even in a call."""
     pipe = os.fdopen(0, "rb")
     try:
@@ -32,10 +38,14 @@ def _listen(calls: SimpleQueue[bytes]) -> None:
         os._exit(0)
 
 
-def _outcome(call: bytes) -> bytes:
+def _outcome(takes_shared: bool, news: bytes | None, call: bytes) -> bytes:
     try:
+        if news is not None:
+            _shared.clear()
+            _shared.append(pickle.loads(news))
         function, args = pickle.loads(call)
-        return pickle.dumps((function(*args), None), pickle.HIGHEST_PROTOCOL)
+        result = function(*_shared, *args) if takes_shared else function(*args)
+        return pickle.dumps((result, None), pickle.HIGHEST_PROTOCOL)
     except Exception as error:
         error.add_note("".join(traceback.format_tb(error.__traceback__)))
         return pickle.dumps((None, error))

@@ -1,35 +1,146 @@
-"""What the API asks of jobs."""
+"""What the API asks of jobs. Nothing here blocks the event loop."""
 
-from closs.jobs.job import Job
-from closs.operations.simulate import Plan
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING, TypeVar
+
+from closs.core.errors import InputError
+from closs.jobs import tasks
+from closs.jobs.job import Job, UnavailableError
+from closs.jobs.keeper import DOWN, Keeper
+from closs.jobs.pool import Pool
+from closs.operations.simulate import Plan, run_chunk
 from closs.settings import Settings
+
+if TYPE_CHECKING:
+    from closs.jobs.store import Store
+
+T = TypeVar("T")
+
+# Work for each process that may wait in the pool unstored. A call costs some, however small.
+_SHORT_SECONDS = 2.0
+_CALL_SECONDS = 0.01
+# Importing DBOS would compete with the first requests for the interpreter.
+_OPENING_DELAY_SECONDS = 0.25
+_STORE_SECONDS = 30
+_STORE_THREADS = 4
 
 
 class Jobs:
+    """Use as an async context manager. `owner` is any secret that tells callers apart."""
+
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._keeper = Keeper(settings)
+        self._threads = ThreadPoolExecutor(_STORE_THREADS, "closs-store")
+        self._unstored_seconds = 0.0
 
     async def __aenter__(self) -> "Jobs":
+        asyncio.get_running_loop().call_later(_OPENING_DELAY_SECONDS, self._keeper.start)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        pass
+        await asyncio.to_thread(self._keeper.close)
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def submit(
         self, plan: Plan, *, owner: str | None, idempotency_key: str | None, wait: float
     ) -> bytes | Job:
         """The SimulateReply's JSON if it is ready within `wait` seconds, or else the stored job."""
-        raise NotImplementedError
+        deadline = time.monotonic() + wait
+        # A key promises that a repeat finds the first answer, and only the store can keep that.
+        if wait > 0 and idempotency_key is None and (result := await self._if_short(plan, wait)):
+            return result
+        await self._require_store()
+        adding = self._threads.submit(
+            self._keeper.use, lambda store: store.add(plan, owner, idempotency_key)
+        )
+        findable = idempotency_key is not None
+        try:
+            job = await self._wait(await _in_time(asyncio.wrap_future(adding)), owner, deadline)
+            if wait > 0 and job.result is not None:
+                return job.result
+            findable = True
+            return job
+        finally:
+            if not findable:  # The caller has the result or has gone, and no one knows the id.
+                adding.add_done_callback(self._forget)
 
     async def get(self, job_id: str, owner: str | None) -> Job | None:
-        raise NotImplementedError
+        return await self._in_store(lambda store: store.get(job_id, owner))
 
     async def cancel(self, job_id: str, owner: str | None) -> Job | None:
-        raise NotImplementedError
+        """Cancel a job. One that has finished stays as it is."""
+        return await self._in_store(lambda store: store.cancel(job_id, owner))
 
     async def readiness(self) -> dict[str, bool]:
-        return {"pool": False, "store": False}
+        with suppress(UnavailableError):
+            await self._require_store()
+        pool = self._keeper.pool
+        return {"pool": pool is None or pool.working, "store": self._keeper.healthy}
 
     @property
     def unfinished(self) -> int:
-        return 0
+        """Jobs queued or running anywhere, as of a second ago."""
+        return self._keeper.unfinished
+
+    async def _if_short(self, plan: Plan, wait: float) -> bytes | None:
+        pool, seconds = self._keeper.pool, plan.seconds + _CALL_SECONDS
+        if pool is None or seconds > min(_SHORT_SECONDS, wait / 2 * pool.size):
+            return None
+        if self._unstored_seconds + seconds > _SHORT_SECONDS * pool.size:
+            return None
+        self._unstored_seconds += seconds
+        try:
+            return await asyncio.wait_for(_simulate(pool, plan), wait)
+        except InputError:
+            raise
+        except Exception:  # Late or failed: as a job it is tried again, and ends with a reason.
+            return None
+        finally:
+            self._unstored_seconds -= seconds
+
+    async def _wait(self, job: Job, owner: str | None, deadline: float) -> Job:
+        pause = 0.02
+        while not job.finished and (left := deadline - time.monotonic()) > 0:
+            await asyncio.sleep(min(pause, left))
+            pause = min(1.3 * pause, 0.2)
+            with suppress(UnavailableError):  # The job is safe, so its owner must learn its id.
+                job = await self.get(job.id, owner) or job
+        return job
+
+    def _forget(self, adding: Future[Job]) -> None:
+        if not adding.cancelled() and adding.exception() is None:
+            with suppress(RuntimeError):  # The threads are shut down.
+                self._threads.submit(self._keeper.use, lambda s: s.forget(adding.result().id))
+
+    async def _in_store(self, action: Callable[["Store"], T]) -> T:
+        await self._require_store()
+        return await _in_time(asyncio.wrap_future(self._threads.submit(self._keeper.use, action)))
+
+    async def _require_store(self) -> None:
+        self._keeper.start()
+        deadline = time.monotonic() + _STORE_SECONDS
+        while not self._keeper.tried.is_set() and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+        if not self._keeper.healthy:
+            raise UnavailableError(DOWN)
+
+
+async def _in_time(call: asyncio.Future[T]) -> T:
+    try:
+        return await asyncio.wait_for(call, _STORE_SECONDS)
+    except TimeoutError:
+        raise UnavailableError(DOWN) from None
+
+
+async def _simulate(pool: Pool, plan: Plan) -> bytes:
+    if plan.chunks == 1:
+        return await pool.run(tasks.only_chunk, plan)
+    chunks = [pool.submit_with(plan, run_chunk, number) for number in range(plan.chunks)]
+    total = reduce(add, await asyncio.gather(*map(asyncio.wrap_future, chunks)))
+    return await asyncio.wrap_future(pool.submit_with(plan, tasks.result, total))

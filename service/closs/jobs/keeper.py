@@ -1,0 +1,107 @@
+"""The thread that opens the store, looks after it, and keeps trying while it is down."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, TypeVar
+
+from closs.jobs.job import UnavailableError
+from closs.jobs.pool import Pool
+from closs.logs import log, trace
+from closs.settings import Settings
+
+if TYPE_CHECKING:
+    from closs.jobs.store import Store
+
+T = TypeVar("T")
+
+# Simulations yield the cores to requests.
+_NICENESS = 10
+_ROUND_SECONDS = 1
+_CLOSING_SECONDS = 3
+
+DOWN = "The job store cannot be reached just now."
+
+
+class Keeper:
+    """The store's modules are imported on this thread, since DBOS takes a second to load."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.pool = Pool(settings.workers, _NICENESS) if settings.workers else None
+        self.tried = threading.Event()
+        self.unfinished = 0
+        self._settings = settings
+        self._store: Store | None = None
+        self._trouble: str | None = "not yet opened"
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._keep, name="closs-keeper", daemon=True)
+
+    @property
+    def healthy(self) -> bool:
+        return self._trouble is None
+
+    def start(self) -> None:
+        if self._thread.ident is None and not self._stop.is_set():
+            self._thread.start()
+
+    def close(self) -> None:
+        """Stop at once. The turns that this cuts short are soon found lost, and taken again."""
+        self._stop.set()
+        self.tried.set()
+        if self.pool:
+            self.pool.close()
+        if self._thread.ident is not None:
+            self._thread.join(_CLOSING_SECONDS)
+
+    def use(self, action: Callable[["Store"], T]) -> T:
+        if self._store is None or self._stop.is_set():
+            raise UnavailableError(DOWN)
+        from closs.jobs.database import OUTAGES
+
+        try:
+            return action(self._store)
+        except OUTAGES:
+            raise UnavailableError(DOWN) from None
+
+    def _keep(self) -> None:
+        with ExitStack() as opened:
+            tidy = None
+            while not self._stop.is_set():
+                try:
+                    tidy = tidy or self._open(opened)
+                    self.unfinished = tidy()
+                    self._report(None)
+                except Exception as error:
+                    self._report(error)
+                    if tidy is None:
+                        opened.close()
+                self.tried.set()
+                self._stop.wait(_ROUND_SECONDS)
+
+    def _open(self, opened: ExitStack) -> Callable[[], int]:
+        from closs.jobs import database, schema, upkeep
+        from closs.jobs.ledger import Ledger
+        from closs.jobs.queue import Queue
+        from closs.jobs.runner import Runner
+        from closs.jobs.store import Store
+
+        engine = database.connect(self._settings.database_url)
+        opened.callback(database.disconnect, engine)
+        salt = schema.prepare(engine)
+        queue = Queue(engine)
+        ledger = Ledger(engine, queue)
+        runner = self.pool and Runner(self.pool, ledger, queue, self._stop)
+        opened.enter_context(queue.launched(runner.take_turn if runner else None))
+        self._store = Store(engine, queue, salt, self._settings.limits)
+        return lambda: upkeep.tidy(engine, queue, ledger, has_pool=runner is not None)
+
+    def _report(self, error: Exception | None) -> None:
+        from closs.jobs.database import reason
+
+        trouble = None if error is None else reason(error)
+        if trouble != self._trouble:
+            if error is None:
+                log("info", message="The job store is ready.")
+            else:
+                log("error", message=DOWN, reason=trouble, trace=trace(error)[-3:])
+        self._trouble = trouble
