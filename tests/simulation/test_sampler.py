@@ -5,7 +5,7 @@ from scipy.stats import chi2, poisson
 from closs.core.simulation import sampler
 from closs.core.simulation.sampler import PoissonSampler
 
-MEANS = [1e-9, 0.03, 0.5, 1, 7.77, 15.99, 16, 100.3, 1234.5, 16384, 16385, 1e9]
+MEANS = [1e-9, 0.03, 0.5, 1, 7.77, 15.99, 16, 100.3, 1234.5, 16384, 16385, 3e5, 1e9]
 
 
 def chance_of_so_poor_a_fit(counts, mean):

@@ -19,7 +19,7 @@ def assert_agrees(figure, truth):
 
 @pytest.mark.parametrize(
     ("units", "scale", "replicates"),
-    [(4, 3, 50_000), (300, 3, 5000), (5000, 900, 3000), (3, 1e9, 9999)],
+    [(4, 3, 50_000), (300, 3, 5000), (5000, 900, 8000), (3, 1e9, 9999)],
 )
 def test_simulated_risk_agrees_with_exact_risk(units, scale, replicates):
     generator = np.random.default_rng(units)

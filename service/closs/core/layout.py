@@ -58,5 +58,12 @@ class Layout:
         if len(values) != wanted:
             message = f"Give one for each of the {wanted} units, not {len(values)}."
             raise InputError(message, "method", parameter)
-        array = np.array(values, np.float64)
-        return array if self.chosen is None else array[self.chosen]
+        if id(values) not in self._arrays:
+            array = np.array(values, np.float64)
+            self._arrays[id(values)] = values, array if self.chosen is None else array[self.chosen]
+        return self._arrays[id(values)][1]
+
+    @cached_property
+    def _arrays(self) -> dict[int, tuple[Sequence[float], Floats]]:
+        """A simulation asks for the same parameter in every block. Holding it keeps its id."""
+        return {}

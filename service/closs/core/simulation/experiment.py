@@ -12,7 +12,7 @@ from closs.core.method import Method
 from closs.core.simulation.worlds import Block, Draw, Truth, World
 
 # A block of this many values and a rule's temporaries stay in the processor's cache.
-_BLOCK_VALUES = 2**14
+_BLOCK_VALUES = 2**15
 _CHUNK_SECONDS = 0.5
 _MOMENTS = 5
 _FEWEST_FOR_CONTROL = 30

@@ -27,14 +27,18 @@ def _unit_by_unit(
     estimates: Floats, truth: Floats, precision: Floats, to_rate: Floats, sums: Floats
 ) -> None:
     squared, weighted, total, rate_total = sums[0], sums[1], sums[2], sums[3]
-    for unit in range(len(estimates)):
-        row, mean, weight, rate = estimates[unit], truth[unit], precision[unit], to_rate[unit]
-        for table in range(len(row)):
-            error = row[table] - mean
-            squared[table] += error * error
-            weighted[table] += error * error * weight
-            total[table] += error
-            rate_total[table] += error * rate
+    # Two units a pass halve the writes. An odd one out is paired with itself, counted no times.
+    for i in range(0, len(estimates), 2):
+        j = min(i + 1, len(estimates) - 1)
+        first, second, times = estimates[i], estimates[j], float(j - i)
+        means, weights = (truth[i], truth[j]), (precision[i], precision[j])
+        rates = to_rate[i], to_rate[j]
+        for table in range(len(first)):
+            e, f = first[table] - means[0], (second[table] - means[1]) * times
+            squared[table] += e * e + f * f
+            weighted[table] += e * e * weights[0] + f * f * weights[1]
+            total[table] += e + f
+            rate_total[table] += e * rates[0] + f * rates[1]
 
 
 @_kernel

@@ -2,21 +2,20 @@
 
 A table for every mean is quickest while the tables fit in the processor's cache. Past that, a mean
 is split into a multiple of 16, a multiple of 1/16 and a remainder: the first two have shared
-tables, and independent Poisson counts add up to a Poisson count.
+tables, and independent Poisson counts add up to a Poisson count. Means too large for a table are
+drawn by rejection.
 """
-
-from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from closs.core.arrays import Floats
+from closs.core.arrays import Floats, Ints
 
 Words = NDArray[np.uint64]
 
 LARGEST_TABLED_MEAN = 16384
-_MOST_CELLS = 2**17
+_MOST_CELLS = 2**18
 # A cell holds a 52-bit threshold above a 12-bit alias. A table's address holds, from the top, its
 # first cell (32 bits), its smallest count (16) and its size less one (16).
 _ALIAS_BITS = np.uint64(12)
@@ -29,40 +28,33 @@ class PoissonSampler:
 
     def __init__(self, means: Floats, tables: int, fortran: bool) -> None:
         self._shape, self._fortran = (tables, len(means)), fortran
-        self._large = np.flatnonzero(means > LARGEST_TABLED_MEAN)
-        self._large_means = means[self._large]
+        self._means, self._large = means, np.flatnonzero(means > LARGEST_TABLED_MEAN)
         small = np.where(means > LARGEST_TABLED_MEAN, 0, means)
 
         parts, self._remainder = [small], None
         if _extent(np.unique(small))[1].sum() > _MOST_CELLS:
             coarse, fine = np.divmod(np.floor(16 * small) / 16, 16)
             parts = [16 * coarse, fine] if coarse.any() else [fine]
-            remainder = self._spread(small - 16 * coarse - fine)
-            self._remainder = (remainder, np.exp(-remainder))
+            self._remainder = small - 16 * coarse - fine
 
         distinct, table = np.unique(parts, return_inverse=True)
         lows, sizes = _extent(distinct)
         starts = np.cumsum(sizes) - sizes
         self._cells = _build_tables(distinct, lows, sizes)
         addresses = (starts << 32 | lows << 16 | sizes - 1).astype(np.uint64)
-        self._addresses = [self._spread(addresses[row]) for row in table.reshape(len(parts), -1)]
+        self._addresses = addresses[table.reshape(len(parts), -1)]
 
     def draw(self, generator: np.random.Generator) -> Floats:
         state = generator.bit_generator.random_raw(4)
-        flat = np.zeros(self._shape[0] * self._shape[1])
+        counts = np.zeros(self._shape, order="F" if self._fortran else "C")
         for addresses in self._addresses:
-            _add_tabled(flat, addresses, self._cells, state)
+            rows = counts.T if self._fortran else counts
+            _add_tabled(rows, addresses, self._fortran, self._cells, state)
         if self._remainder is not None:
-            _add_tiny(flat, *self._remainder, state)
-        counts = flat.reshape(self._shape, order="F" if self._fortran else "C")
+            _add_thinned(counts, generator.poisson(counts.size / 16), self._remainder, state)
         if len(self._large):
-            shape = (len(counts), len(self._large))
-            counts[:, self._large] = generator.poisson(self._large_means, shape)
+            _set_large(counts, self._large, self._means, state)
         return counts
-
-    def _spread(self, by_unit: NDArray[Any]) -> NDArray[Any]:
-        """One entry for each value of a block, in the order of its memory."""
-        return (np.repeat if self._fortran else np.tile)(by_unit, self._shape[0])
 
 
 def _extent(means: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -132,32 +124,63 @@ def _xoshiro(a: np.uint64, b: np.uint64, c: np.uint64, d: np.uint64) -> tuple[np
     return _rotate(a + d, 23) + a, a ^ f, b ^ e, e ^ b << np.uint64(17), _rotate(f, 45)
 
 
+@njit(inline="always")
+def _uniform(bits: np.uint64) -> float:
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
 @njit(cache=True)
-def _add_tabled(counts: Floats, addresses: Words, cells: Words, state: Words) -> None:
+def _add_tabled(rows: Floats, addresses: Words, by_row: bool, cells: Words, state: Words) -> None:
     a, b, c, d = state[0], state[1], state[2], state[3]
-    for index in range(len(counts)):
+    for row in range(len(rows)):
+        counts, shared = rows[row], addresses[row if by_row else 0]
+        for column in range(len(counts)):
+            bits, a, b, c, d = _xoshiro(a, b, c, d)
+            address = shared if by_row else addresses[column]
+            own = bits & address & _LOW_16
+            cell = cells[(address >> np.uint64(32)) + own]
+            # All ones if the cell keeps its own count. A branch here could not be predicted.
+            keep = np.uint64(np.int64((bits >> _ALIAS_BITS) - (cell >> _ALIAS_BITS)) >> 63)
+            offset = own & keep | cell & _ALIAS_MASK & ~keep
+            counts[column] += np.int64((address >> np.uint64(16) & _LOW_16) + offset)
+    state[0], state[1], state[2], state[3] = a, b, c, d
+
+
+@njit(cache=True)
+def _add_thinned(counts: Floats, events: int, means: Floats, state: Words) -> None:
+    """Scatter events that come at 1/16 a value, and keep each unit's share of them."""
+    a, b, c, d = state[0], state[1], state[2], state[3]
+    for _ in range(events):
         bits, a, b, c, d = _xoshiro(a, b, c, d)
-        address = addresses[index]
-        own = bits & address & _LOW_16
-        cell = cells[(address >> np.uint64(32)) + own]
-        # All ones if the cell keeps its own count. A branch here could not be predicted.
-        keep = np.uint64(np.int64((bits >> _ALIAS_BITS) - (cell >> _ALIAS_BITS)) >> 63)
-        offset = own & keep | cell & _ALIAS_MASK & ~keep
-        counts[index] += np.int64((address >> np.uint64(16) & _LOW_16) + offset)
+        table = int(_uniform(bits) * len(counts))
+        bits, a, b, c, d = _xoshiro(a, b, c, d)
+        unit = int(_uniform(bits) * len(means))
+        bits, a, b, c, d = _xoshiro(a, b, c, d)
+        counts[table, unit] += _uniform(bits) < 16 * means[unit]
     state[0], state[1], state[2], state[3] = a, b, c, d
 
 
 @njit(cache=True, error_model="numpy")
-def _add_tiny(counts: Floats, means: Floats, chances_of_zero: Floats, state: Words) -> None:
-    """By inversion, which nearly always stops at zero."""
+def _set_large(counts: Floats, units: Ints, means: Floats, state: Words) -> None:
+    """Hörmann's (1993) transformed rejection, with a log probability that keeps its digits."""
     a, b, c, d = state[0], state[1], state[2], state[3]
-    for index in range(len(counts)):
-        bits, a, b, c, d = _xoshiro(a, b, c, d)
-        left = np.int64(bits >> np.uint64(11)) * 2.0**-53
-        chance, count = chances_of_zero[index], 0
-        while left >= chance > 1e-18:
-            left -= chance
-            count += 1
-            chance *= means[index] / count
-            counts[index] += 1
+    for unit in units:
+        mean = means[unit]
+        width = 0.931 + 2.53 * np.sqrt(mean)
+        tail = 0.02483 * width - 0.059
+        height, squeeze = 1.1239 + 1.1328 / (width - 3.4), 0.9277 - 3.6224 / (width - 2)
+        table = 0
+        while table < len(counts):
+            across, a, b, c, d = _xoshiro(a, b, c, d)
+            up, a, b, c, d = _xoshiro(a, b, c, d)
+            u, v = _uniform(across) - 0.5, _uniform(up)
+            edge = 0.5 - abs(u)
+            count = np.floor((2 * tail / edge + width) * u + mean + 0.43)
+            if edge < 0.07 or v > squeeze:
+                gap, hat = count - mean, v * height / (tail / edge**2 + width)
+                exponent = gap - count * np.log1p(gap / mean) - 1 / (12 * count)
+                if not (count > 0 and np.log(hat * np.sqrt(2 * np.pi * count)) <= exponent):
+                    continue
+            counts[table, unit] = count
+            table += 1
     state[0], state[1], state[2], state[3] = a, b, c, d

@@ -130,7 +130,7 @@ class PoissonWorld(World):
     def seconds_a_value(self) -> float:
         if isinstance(self.means, Scenario):
             return self.means.seconds_a_mean + 5e-8
-        return 3e-9 + 3e-8 * float(np.mean(self._expected(self.means) > 16384))
+        return 4e-9 + 2e-8 * float(np.mean(self._expected(self.means) > 16384))
 
     def unseen(self, replicates: int) -> dict[Loss, float]:
         # A unit with a tiny mean m risks 1 all the same, from a loss of 1 / m once in 1 / m tables.
