@@ -11,7 +11,6 @@ from closs.api.call import LIGHT_SECONDS, Call
 from closs.api.endpoint import Endpoint
 from closs.formats import Answer, Format, Upload, answer, formats_of, preview, read
 from closs.operations.limits import Limits
-from closs.operations.preview import PreviewReply
 from closs.operations.reply import Reply, to_json
 from closs.operations.request import R
 
@@ -19,7 +18,12 @@ from closs.operations.request import R
 _CHART_POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 
 
-def operation(path: str, function: Callable[[R], Reply], example: Mapping[str, Any]) -> Endpoint:
+def operation(
+    path: str,
+    function: Callable[[R], Reply],
+    example: Mapping[str, Any],
+    example_file: str | None = None,
+) -> Endpoint:
     """The endpoint of an operation. Its annotations and docstring supply the rest."""
     hints = get_type_hints(function)
     model: type[R] = hints["request"]
@@ -28,7 +32,7 @@ def operation(path: str, function: Callable[[R], Reply], example: Mapping[str, A
     async def handle(call: Call) -> Response:
         format, limits = call.format(formats), call.service.limits
         upload = await call.upload()
-        if not call.is_heavy and format == "json":
+        if not call.is_heavy and format == "json" and upload.seconds() < LIGHT_SECONDS:
             reading = read(model, upload, limits)
             if reading.request.seconds() < LIGHT_SECONDS:
                 return respond(answer(function, reading, format))
@@ -43,6 +47,7 @@ def operation(path: str, function: Callable[[R], Reply], example: Mapping[str, A
         replies={200: hints["return"]},
         request=model,
         example=example,
+        example_file=example_file,
         formats=formats,
     )
 
@@ -53,18 +58,13 @@ def _work(
     return answer(function, read(model, upload, limits), format)
 
 
-async def _preview(call: Call) -> Response:
-    body = await call.offload(_preview_work, await call.upload(), call.service.limits)
+async def preview_file(call: Call) -> Response:
+    body = await call.offload(_preview, await call.upload(), call.service.limits)
     return Response(body, media_type="application/json")
 
 
-def _preview_work(upload: Upload, limits: Limits) -> bytes:
+def _preview(upload: Upload, limits: Limits) -> bytes:
     return to_json(preview(upload, limits))
-
-
-PREVIEW = Endpoint(
-    "POST", "/preview", _preview, "preview", getdoc(preview) or "", {200: PreviewReply}
-)
 
 
 def respond(answer: Answer, vary: str = "Accept") -> Response:

@@ -17,7 +17,7 @@ from closs.api.guard import CrowdGuard, KeyGuard, OriginGuard
 from closs.api.heavy import HeavyWork
 from closs.api.metrics import Metrics
 from closs.api.observer import Observer
-from closs.api.pages import docs, static_file
+from closs.api.pages import docs, openapi, static_file
 from closs.api.problems import on_http_error, on_input_error, on_unavailable
 from closs.core.errors import InputError, suggest
 from closs.jobs import Jobs, UnavailableError
@@ -60,6 +60,7 @@ def _routes(service: Service) -> list[BaseRoute]:
         paths[endpoint.path][endpoint.method] = endpoint.handle
     paths["/"]["GET"] = paths["/static/{name}"]["GET"] = static_file
     paths["/docs"]["GET"] = docs
+    paths["/openapi.json"]["GET"] = openapi
     for handlers in paths.values():
         if "GET" in handlers:
             handlers["HEAD"] = handlers["GET"]

@@ -22,6 +22,8 @@ class Endpoint:
     """By status: the model of a JSON reply, or the media type of another."""
     request: type[Request] | None = None
     example: Mapping[str, Any] | None = None
+    example_file: str | None = None
+    """A CSV body, for an endpoint that takes files."""
     formats: tuple[Format, ...] = ()
     """The forms that a caller may choose from for a 200."""
     parameters: Sequence[Mapping[str, Any]] = ()

@@ -1,5 +1,6 @@
 """The web page and the interactive reference, which load nothing from elsewhere."""
 
+import asyncio
 import re
 from base64 import b64encode
 from functools import cache
@@ -12,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from closs.api.call import Call
+from closs.api.openapi import document
 
 _CLOSED = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _PAGE_POLICY = (
@@ -42,6 +44,11 @@ async def static_file(call: Call) -> Response:
     headers = {"Content-Security-Policy": _PAGE_POLICY, "Cache-Control": "no-cache"}
     media_type = _MEDIA_TYPES[name.rpartition(".")[2]]
     return Response(_files()[name].read_bytes(), headers=headers, media_type=media_type)
+
+
+async def openapi(_: Call) -> Response:
+    # Building it takes a good part of a second, once.
+    return Response(await asyncio.to_thread(document), media_type="application/json")
 
 
 async def docs(_: Call) -> Response:

@@ -1,0 +1,130 @@
+"""Keys, origins and hosts, and the settings that name them."""
+
+import asyncio
+
+import httpx
+import pytest
+from pydantic import ValidationError
+
+from closs.api.app import create_app
+from closs.api.endpoints import ENDPOINTS
+from closs.settings import Settings
+from tests.api.wire import SMALL, problem
+
+APP = "https://app.example.org"
+
+
+def ask(method="POST", path="/estimate", headers=None, loopback=True, **settings):
+    """One request, straight to an app that listens on no socket."""
+    transport = httpx.ASGITransport(create_app(Settings(**settings), loopback))
+
+    async def send():
+        async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1:81") as client:
+            return await client.request(method, path, headers=headers, json=SMALL)
+
+    return asyncio.run(send())
+
+
+@pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda endpoint: endpoint.name)
+def test_only_the_probes_answer_without_a_key(endpoint):
+    reply = ask(endpoint.method, endpoint.path, api_keys="first")
+    assert (reply.status_code != 401) == (endpoint.path in ("/health", "/ready"))
+
+
+@pytest.mark.parametrize("path", ["/", "/docs", "/openapi.json", "/static/main.js"])
+def test_the_page_and_the_docs_need_no_key(path):
+    assert ask("GET", path, api_keys="first").status_code == 200
+
+
+@pytest.mark.parametrize("given", [b"", b"Bearer", b"Bearer firs", b"Basic first", b"Bearer \xe9"])
+def test_a_wrong_key_is_refused(given):
+    reply = ask(headers={b"Authorization": given}, api_keys="first,second")
+    problem(reply, 401)
+    assert reply.headers["www-authenticate"] == "Bearer"
+
+
+@pytest.mark.parametrize("given", ["Bearer first", "bearer second"])
+def test_each_key_works(given):
+    assert ask(headers={"Authorization": given}, api_keys="first, second").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "settings", "status"),
+    [
+        ("127.0.0.1:81", "http://127.0.0.1:81", {}, 200),
+        ("localhost:81", "http://localhost:81", {}, 200),
+        ("[::1]:81", "http://[::1]:81", {}, 200),
+        ("localhost:81", "http://localhost:82", {}, 403),
+        ("localhost:81", "null", {}, 403),
+        ("localhost:81", APP, {}, 403),
+        ("localhost:81", APP, {"cors_origins": APP}, 200),
+        ("localhost:81", APP + ".test", {"cors_origins": APP}, 403),
+        ("localhost:81", APP, {"cors_origins": "*"}, 200),
+        # A name that has been pointed at this machine.
+        ("rebound.test:81", "http://rebound.test:81", {}, 403),
+        ("rebound.test:81", None, {}, 403),
+        ("localhost.rebound.test", None, {}, 403),
+        ("127.0.0.1.rebound.test", None, {}, 403),
+        ("rebound.test:81", "http://rebound.test:81", {"api_keys": "k"}, 403),
+        ("rebound.test:81", "http://rebound.test:81", {"loopback": False}, 403),
+        # Names that are meant.
+        ("closs:81", None, {"loopback": False}, 200),
+        ("app.example.org", None, {"api_keys": "k"}, 200),
+        ("app.example.org", None, {"cors_origins": APP}, 200),
+        ("app.example.org", APP, {"loopback": False, "api_keys": "k"}, 200),
+        ("closs.example.org", APP, {"loopback": False, "api_keys": "k"}, 403),
+    ],
+)
+def test_who_counts_as_foreign(host, origin, settings, status):
+    headers = {"Host": host, "Authorization": "Bearer k"} | ({"Origin": origin} if origin else {})
+    assert ask(headers=headers, **settings).status_code == status
+
+
+def test_a_listed_origin_gets_a_preflight_and_can_read_refusals():
+    settings = {"cors_origins": APP, "api_keys": "k"}
+    wishes = {
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization, prefer",
+    }
+    preflight = ask("OPTIONS", headers={"Origin": APP} | wishes, **settings)
+    assert preflight.status_code == 200
+    assert preflight.headers["access-control-allow-headers"] == "authorization, prefer"
+    refusal = ask(headers={"Origin": APP}, **settings)
+    problem(refusal, 401)
+    assert refusal.headers["access-control-allow-origin"] == APP
+    foreign = ask("OPTIONS", headers={"Origin": "https://other.test"} | wishes, **settings)
+    assert "CLOSS_CORS_ORIGINS" in problem(foreign, 403)["detail"]
+    assert "access-control-allow-origin" not in foreign.headers
+
+
+def test_origins_are_put_as_a_browser_writes_them():
+    settings = Settings(cors_origins="HTTPS://App.example.org:443/, http://localhost:8080")
+    assert settings.cors_origins == [APP, "http://localhost:8080"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("API_KEYS", " , "),
+        ("API_KEYS", '["hush"]'),
+        ("API_KEYS", "hush hush"),
+        ("CORS_ORIGINS", "app.example.org"),
+        ("CORS_ORIGINS", APP + "/page"),
+        ("MAX_ROWS", "0"),
+        ("MAX_UPLOAD_SECONDS", "inf"),
+    ],
+)
+def test_a_setting_that_cannot_be_meant_is_refused(monkeypatch, name, value):
+    monkeypatch.setenv(f"CLOSS_{name}", value)
+    with pytest.raises(ValidationError, match=name.lower()) as refusal:
+        Settings()
+    assert "hush" not in str(refusal.value)
+
+
+def test_the_limits_are_shown_without_the_secrets():
+    headers = {"Authorization": "Bearer hush"}
+    reply = ask(
+        "GET", "/limits", headers, api_keys="hush", database_url="sqlite:///hush", max_rows=7
+    )
+    assert reply.json()["max_rows"] == 7
+    assert "hush" not in reply.text
