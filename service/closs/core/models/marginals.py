@@ -10,6 +10,7 @@ from scipy.special import gammaincc
 from closs.core.arrays import Floats
 from closs.core.intervals import Bounds, gamma_quantile
 from closs.core.models.mixture_quantiles import mixture_bounds
+from closs.core.observations import Observations
 
 # A gamma this narrow is a point for every purpose, and its parameters stay finite.
 POINT_SHAPE = 1e24
@@ -54,6 +55,11 @@ class Gamma(Marginals):
         mean = np.maximum(mean, 1e-250)
         shape = 1 / np.maximum(variance / mean / mean, 1 / POINT_SHAPE)
         return cls(shape, shape / mean)
+
+    def given(self, observed: Observations) -> "Gamma":
+        """The posterior from this prior and the known cells."""
+        shape = self.shape + observed.counts
+        return Gamma(shape, np.broadcast_to(self.rate + observed.exposure, shape.shape))
 
     @cached_property
     def mean(self) -> Floats:

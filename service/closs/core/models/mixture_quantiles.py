@@ -131,7 +131,7 @@ def _root(parts: Floats, x: Floats, tail: float, side: int) -> Floats:
         step = newton / np.clip(1 + newton * bend / 2, 0.5, 2)
         low, high = np.where(newton > 0, x, low), np.where(newton > 0, high, x)
         sharpest = np.sqrt((densities * shape).sum(axis=0) / density)
-        close = np.abs(newton) * (np.abs(bend) + np.abs(slope) + sharpest) < _LAST_STEP
+        close = np.abs(newton) * (np.abs(bend) + np.abs(slope) + sharpest + 1) < _LAST_STEP
         x = x + step
         astray = ~close & ((x <= low) | (x >= high))
         # Most roots are far above the least, so widen the search by stages.
