@@ -7,11 +7,10 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from closs.core.catalogue import POISSON_METHODS
+from closs.core.catalogue import NORMAL_METHODS, POISSON_METHODS
 from closs.core.covariates import Covariates
 from closs.core.grouping import Grouping
 from closs.core.layout import Layout
-from closs.core.normal.catalogue import NORMAL_METHODS
 from closs.core.normal.method import NormalMethod
 from closs.operations.methods import list_methods
 from tests.catalogue import method_from_schema

@@ -1,6 +1,7 @@
 """Every method, listed once. The API, its documents, the page and the common tests read this."""
 
 from closs.core.method import Method
+from closs.core.normal import james_stein, priors
 from closs.core.rules import c_loss, harmonic_rules, threshold, toward_fit
 
 
@@ -26,4 +27,11 @@ POISSON_METHODS = _by_name(
     toward_fit.TowardMeanWeighted,
     toward_fit.RootJamesStein,
     toward_fit.Hudson,
+)
+
+NORMAL_METHODS = _by_name(
+    james_stein.RawValues,
+    james_stein.JamesStein,
+    priors.NormalPrior,
+    priors.NormalEmpiricalBayes,
 )

@@ -8,11 +8,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter
 
-from closs.core.catalogue import POISSON_METHODS
+from closs.core.catalogue import NORMAL_METHODS, POISSON_METHODS
 from closs.core.errors import InputError, quote, suggest
 from closs.core.layout import Layout
 from closs.core.method import Give, Method, Use
-from closs.core.normal.catalogue import NORMAL_METHODS
 from closs.core.normal.method import NormalMethod
 from closs.core.notes import Note
 from closs.operations.reply import Reply
