@@ -1,0 +1,232 @@
+"""A method for each endpoint."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from typing import Any, Literal, Self
+from urllib.parse import quote
+from uuid import uuid4
+
+import httpx
+
+from closs.client.connection import Connection, backoff, read, retry_after
+from closs.client.encoding import File, request_of
+from closs.client.errors import AccessError, ClossError, JobError, UnavailableError
+from closs.operations.choose_c import ChooseCReply
+from closs.operations.estimate import EstimateReply
+from closs.operations.forecast import ForecastReply
+from closs.operations.job import JobReply
+from closs.operations.limits import Limits
+from closs.operations.methods import MethodEntry, MethodsReply
+from closs.operations.normal import NormalEstimateReply, NormalRiskReply
+from closs.operations.preview import PreviewReply
+from closs.operations.risk import RiskCurveReply, RiskReply
+from closs.operations.simulation_models import SimulateReply
+
+Progress = Callable[[float], object]
+
+
+class Client:
+    """A connection to a closs service, which threads may share.
+
+    Keyword arguments are the request's fields, under the API's names. A column is a list, a NumPy
+    array or a data frame's column. With `file`, the table's fields name its columns instead.
+
+    `timeout` bounds the seconds of each wait on the network, and `patience` the seconds that one
+    request pauses in all for a busy or restarting service.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        *,
+        api_key: str | None = None,
+        timeout: float | None = 300,
+        patience: float = 60,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        # httpx quotes a header that it cannot send, which would put the key in a traceback.
+        if api_key and not (api_key.isascii() and api_key.strip().isprintable()):
+            raise AccessError("An API key is one line of ASCII text.")
+        headers = {"Authorization": f"Bearer {api_key.strip()}"} if api_key else None
+        http = httpx.Client(base_url=url, headers=headers, timeout=timeout, transport=transport)
+        self._connection = Connection(http, patience)
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def estimate(
+        self, counts: Any = ..., *, file: File | None = None, **fields: Any
+    ) -> EstimateReply:
+        """Each unit's rate. Usual fields: `exposure`, `labels`, `groups`, `per`, `threshold`."""
+        return read(EstimateReply, self._post("estimate", file, counts=counts, **fields))
+
+    def forecast(
+        self, counts: Any = ..., *, file: File | None = None, **fields: Any
+    ) -> ForecastReply:
+        """Each unit's next count. Usual fields: `labels`, `periods`, `unit_cost`, `budget`."""
+        return read(ForecastReply, self._post("forecast", file, counts=counts, **fields))
+
+    def normal_estimate(
+        self, values: Any = ..., *, file: File | None = None, **fields: Any
+    ) -> NormalEstimateReply:
+        """Normal means. Usual fields: `standard_errors`, `labels`, `method`."""
+        return read(
+            NormalEstimateReply, self._post("normal/estimate", file, values=values, **fields)
+        )
+
+    def preview(self, file: File, **fields: Any) -> PreviewReply:
+        """How a file is understood."""
+        return read(PreviewReply, self._post("preview", file, **fields))
+
+    def risk(self, means: Any = ..., **fields: Any) -> RiskReply:
+        """A method's exact risk. `counts`, or `units` with `total_mean`, may replace `means`."""
+        return read(RiskReply, self._post("risk", means=means, **fields))
+
+    def risk_curve(self, units: int, total_means: Any, **fields: Any) -> RiskCurveReply:
+        fields |= {"units": units, "total_means": total_means}
+        return read(RiskCurveReply, self._post("risk/curve", **fields))
+
+    def normal_risk(self, means: Any, **fields: Any) -> NormalRiskReply:
+        return read(NormalRiskReply, self._post("normal/risk", means=means, **fields))
+
+    def choose_c(self, units: int, **fields: Any) -> ChooseCReply:
+        """The smallest c within `tolerance_percent`, at `total_mean` or else at worst."""
+        return read(ChooseCReply, self._post("choose-c", units=units, **fields))
+
+    def export(
+        self,
+        operation: Literal["estimate", "forecast", "normal/estimate", "risk/curve", "choose-c"],
+        format: Literal["csv", "xlsx", "svg"],
+        *,
+        chart: str | None = None,
+        file: File | None = None,
+        **fields: Any,
+    ) -> bytes:
+        """An operation's reply as the bytes of a file."""
+        request = request_of(fields, file)
+        request["params"] += _form(format, chart)
+        return self._connection.send("POST", operation, **request).content
+
+    def simulate(
+        self, means: Any = ..., *, progress: Progress | None = None, **fields: Any
+    ) -> SimulateReply:
+        """Compare `methods`, however long it takes, telling `progress` the share that is done.
+
+        An interrupt, or an exception from `progress`, cancels the work.
+        """
+        return self._simulate("simulate", {"means": means, **fields}, progress)
+
+    def normal_simulate(
+        self, means: Any, *, progress: Progress | None = None, **fields: Any
+    ) -> SimulateReply:
+        return self._simulate("normal/simulate", {"means": means, **fields}, progress)
+
+    def submit(
+        self,
+        operation: Literal["simulate", "normal/simulate"] = "simulate",
+        *,
+        idempotency_key: str | None = None,
+        **fields: Any,
+    ) -> JobReply:
+        """Start a simulation as a job. The same key and fields give the same job again."""
+        key = f'"{quote(idempotency_key or uuid4().hex)}"'
+        headers = {"Prefer": "respond-async", "Idempotency-Key": key}
+        return read(JobReply, self._start(operation, fields, headers))
+
+    def job(self, job_id: str) -> JobReply:
+        return read(JobReply, self._connection.send("GET", _job_path(job_id)))
+
+    def cancel(self, job_id: str) -> JobReply:
+        return read(JobReply, self._connection.send("DELETE", _job_path(job_id)))
+
+    def chart(self, job_id: str, loss: str | None = None) -> bytes:
+        """A finished job's savings under one loss, as SVG."""
+        return self._connection.send("GET", _job_path(job_id), params=_form("svg", loss)).content
+
+    def wait(
+        self, job_id: str, *, progress: Progress | None = None, timeout: float | None = None
+    ) -> SimulateReply:
+        """A job's result. After `timeout` seconds it raises JobError, and the job goes on."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        for poll in count():
+            response = self._connection.send("GET", _job_path(job_id), through_restart=True)
+            job = read(JobReply, response)
+            if progress is not None:
+                progress(job.progress)
+            if job.result is not None:
+                return job.result
+            left = deadline - time.monotonic()
+            if job.status not in ("queued", "running") or left <= 0:
+                break
+            time.sleep(min(retry_after(response) or backoff(poll), left))
+        endings = {"failed": f"failed: {job.error}", "cancelled": "was cancelled."}
+        raise JobError(f"The job {endings.get(job.status, f'is still {job.status}.')}", job_id)
+
+    def methods(self) -> list[MethodEntry]:
+        return read(MethodsReply, self._connection.send("GET", "methods")).methods
+
+    def limits(self) -> Limits:
+        return read(Limits, self._connection.send("GET", "limits"))
+
+    def metrics(self) -> str:
+        """In Prometheus's text format."""
+        return self._connection.send("GET", "metrics").text
+
+    def health(self) -> bool:
+        """Whether the service is alive."""
+        return self._answers("health")
+
+    def ready(self) -> bool:
+        """Whether the service can do work now."""
+        return self._answers("ready")
+
+    def _answers(self, path: str) -> bool:
+        try:
+            Connection(self._connection.http, patience=0).send("GET", path)
+        except UnavailableError:
+            return False
+        return True
+
+    def _post(self, path: str, file: File | None = None, /, **fields: Any) -> httpx.Response:
+        return self._connection.send("POST", path, **request_of(fields, file))
+
+    def _start(self, path: str, fields: dict[str, Any], headers: dict[str, str]) -> httpx.Response:
+        request = request_of(fields)
+        request["headers"] |= headers
+        return self._connection.send("POST", path, **request)
+
+    def _simulate(
+        self, path: str, fields: dict[str, Any], progress: Progress | None
+    ) -> SimulateReply:
+        # A short wait, since until the job's id arrives there is no progress and no cancelling.
+        # No idempotency key, which would send even the shortest simulation through the job store.
+        response = self._start(path, fields, {"Prefer": "wait=1"})
+        if response.status_code != httpx.codes.ACCEPTED:
+            if progress is not None:
+                progress(1.0)
+            return read(SimulateReply, response)
+        job_id = read(JobReply, response).id
+        try:
+            return self.wait(job_id, progress=progress)
+        except BaseException as error:
+            error.add_note(f"The job's id is {job_id}.")
+            if not isinstance(error, ClossError):
+                with suppress(ClossError):
+                    self.cancel(job_id)
+            raise
+
+
+def _job_path(job_id: str) -> str:
+    return f"jobs/{quote(job_id, safe='')}"
+
+
+def _form(format: str, chart: str | None) -> list[tuple[str, str]]:
+    return [("format", format), *([("chart", chart)] if chart else [])]

@@ -1,0 +1,84 @@
+"""Sending one request until it is answered, refused, or not worth more waiting."""
+
+import time
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from itertools import count
+from typing import Any, TypeVar
+
+import httpx
+import orjson
+from pydantic import BaseModel
+
+from closs.client.errors import ClossError, UnavailableError, error_of
+
+M = TypeVar("M", bound=BaseModel)
+
+_FIRST_PAUSE = 0.05
+_DROPPED = httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError
+_RESENDS = 2
+
+
+@dataclass(frozen=True)
+class Connection:
+    http: httpx.Client
+    patience: float
+
+    def send(
+        self, method: str, path: str, *, through_restart: bool = False, **request: Any
+    ) -> httpx.Response:
+        """The successful response. Every request of ours is safe to repeat.
+
+        A wrong address fails at once, unless the service is known to be there and may be
+        restarting: then `through_restart` waits for it.
+        """
+        left = self.patience
+        for attempt in count():
+            pause = backoff(attempt)
+            try:
+                response = self.http.request(method, path, **request)
+            except httpx.RequestError as cause:
+                error: ClossError = UnavailableError(
+                    f"No answer from {self.http.base_url.copy_with(userinfo=b'')}: {cause!r}. "
+                    "Check the address, and that `closs serve` is running."
+                )
+                error.__cause__ = cause
+                again = through_restart or (isinstance(cause, _DROPPED) and attempt < _RESENDS)
+            else:
+                if response.is_success:
+                    return response
+                error, asked = error_of(response), retry_after(response)
+                again = isinstance(error, UnavailableError) and (
+                    through_restart or asked is not None
+                )
+                pause = max(pause, asked or 0)
+            if not again or pause > left:
+                break
+            left -= pause
+            time.sleep(pause)
+        raise error
+
+
+def read(model: type[M], response: httpx.Response) -> M:
+    try:
+        return model.model_validate(orjson.loads(response.content))
+    except ValueError as cause:
+        message = f"The reply is no {model.__name__}. Is this a closs service, of this version?"
+        raise ClossError(message, response.status_code) from cause
+
+
+def backoff(attempt: int) -> float:
+    return min(_FIRST_PAUSE * 1.5 ** min(attempt, 10), 1.0)
+
+
+def retry_after(response: httpx.Response) -> float | None:
+    """The seconds that the header asks for, as a number or as a date (RFC 9110)."""
+    given = response.headers.get("Retry-After", "")
+    try:
+        return float(given) if given.isdigit() else _seconds_until(given)
+    except ValueError:
+        return None
+
+
+def _seconds_until(http_date: str) -> float:
+    return max(parsedate_to_datetime(http_date).timestamp() - time.time(), 0)

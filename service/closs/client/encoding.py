@@ -1,0 +1,167 @@
+"""From Python's, NumPy's and data frames' values to a JSON body or a query."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, datetime, time
+from decimal import Decimal
+from math import inf, isinf, isnan
+from os import PathLike
+from pathlib import Path
+from types import NoneType
+from typing import IO, Any, NoReturn
+
+import numpy as np
+import orjson
+from pydantic import BaseModel
+
+from closs.client.errors import InvalidInputError
+
+File = str | PathLike[str] | bytes | IO[bytes] | IO[str]
+
+
+def request_of(fields: Mapping[str, Any], file: File | None = None) -> dict[str, Any]:
+    """httpx's arguments for these fields, without those that are `...`."""
+    fields = {name: value for name, value in fields.items() if value is not ...}
+    if file is None:
+        headers = {"Content-Type": "application/json"}
+        return {"content": _json(fields), "headers": headers, "params": []}
+    # Read whole, so that it can be sent again. In a form it is judged by its content.
+    if isinstance(file, str | PathLike):
+        content = Path(file).read_bytes()
+    elif isinstance(file, bytes):
+        content = file
+    elif hasattr(file, "read"):
+        content = text.encode() if isinstance(text := file.read(), str) else text
+    else:
+        _refuse("file", "Give a path, bytes or an open file. A data frame goes column by column.")
+    return {"files": {"file": ("table", content)}, "params": _query(fields)}
+
+
+def _json(fields: Mapping[str, Any]) -> bytes:
+    _check_alignment(fields)
+    try:
+        return orjson.dumps(_plain(fields, ""), option=orjson.OPT_SERIALIZE_NUMPY)
+    except orjson.JSONEncodeError as error:
+        raise InvalidInputError(f"The request cannot be written as JSON: {error}.") from None
+
+
+def _query(fields: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The options that go with a file. A list repeats its name, and a map is `key:value`."""
+    options = orjson.loads(_json(fields))
+    if isinstance(method := options.get("method"), dict):
+        options |= {"method": method.pop("name", ""), **method}
+    return [(name, word) for name, value in options.items() for word in _words(value)]
+
+
+def _words(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{key}:{word}" for key, each in value.items() for word in _words(each)]
+    if isinstance(value, list):
+        return [word for each in value for word in _words(each)]
+    if value is None:
+        return ["none"]
+    return [value if isinstance(value, str) else orjson.dumps(value).decode()]
+
+
+def _plain(value: Any, place: str) -> Any:
+    if isinstance(value, BaseModel):
+        value = {name: field for name, field in value if field is not None}
+    if hasattr(value, "columns"):  # A data frame.
+        if len(set(value.columns)) < len(value.columns):
+            _refuse(place, "Two columns have the same name.")
+        value = {name: value[name] for name in value.columns}
+    if isinstance(value, Mapping):
+        return {
+            str(_cell(key, place)): _plain(each, f"{place}.{key}" if place else key)
+            for key, each in value.items()
+        }
+    if isinstance(value, np.ndarray) and not value.ndim:
+        value = value[()]
+    if hasattr(value, "__array__") and not isinstance(value, np.generic):
+        return _array(value, place)
+    if isinstance(value, set | frozenset):
+        _refuse(place, "A set has no order. Give a list.")
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return _list(list(value), place)
+    cell = _cell(value, place)
+    if cell is None and value is not None:  # As null it would mean "use the default".
+        _refuse(place, f"Give a number, not {value}.")
+    return cell
+
+
+def _array(column: Any, place: str) -> Any:
+    if isinstance(column, np.ma.MaskedArray):
+        return _list(column.tolist(), place)
+    array = np.asarray(column)
+    if array.ndim != 1:
+        _refuse(place, f"Give one column, not an array of shape {array.shape}.")
+    match array.dtype.kind:
+        case "f":
+            # orjson writes NaN as null, which is a missing count, but infinity too.
+            if (infinite := np.isinf(array)).any():
+                _refuse(f"{place}[{infinite.argmax()}]", "Give a finite number.")
+            return np.ascontiguousarray(array, np.float64)
+        case "i" | "u" | "b":
+            return np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+        case "M":
+            distinct, index = np.unique(array, return_inverse=True)
+            return np.array([_cell(moment, place) for moment in distinct], object)[index].tolist()
+        case "m":
+            _refuse(place, "Give durations as numbers, such as days or years.")
+    return _list(array.tolist(), place)
+
+
+def _list(cells: list[Any], place: str) -> list[Any]:
+    kinds = set(map(type, cells))
+    if kinds <= {str, int, bool, float, NoneType} and not (
+        float in kinds and (inf in cells or -inf in cells)
+    ):
+        return cells
+    return [
+        (_plain if isinstance(cell, Mapping | BaseModel | list) else _cell)(cell, f"{place}[{row}]")
+        for row, cell in enumerate(cells)
+    ]
+
+
+def _cell(cell: Any, place: str) -> str | float | None:
+    """One value, or None for any of the ways to say that it is missing."""
+    if isinstance(cell, np.datetime64):
+        cell = cell.astype("datetime64[us]").item()
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(cell, float | np.floating | Decimal):
+        if isinf(cell):
+            _refuse(place, "Give a finite number.")
+        return None if isnan(cell) else float(cell)
+    if isinstance(cell, np.integer | np.bool_) and not isinstance(cell, np.timedelta64):
+        return cell.item()
+    if isinstance(cell, str | int):
+        return cell
+    if isinstance(cell, datetime) and cell.time() == time():
+        cell = cell.date()
+    if isinstance(cell, date):
+        return cell.isoformat()
+    if type(cell).__name__ not in ("Period", "Interval"):
+        _refuse(place, f"Give a number, text or a date, not {type(cell).__name__}.")
+    return str(cell).partition("/")[0]  # pandas writes a week as its first and last days.
+
+
+def _check_alignment(fields: Mapping[str, Any]) -> None:
+    """Columns are sent by position, so pandas objects must agree on what each position is."""
+    indexed = list(_indexes(fields))
+    for name, index in indexed[1:]:
+        first, wanted = indexed[0]
+        if len(index) == len(wanted) and not index.equals(wanted):
+            fix = "Align them, or pass .to_numpy() to match rows by position."
+            _refuse(name, f"Its index differs from that of {first}. {fix}")
+
+
+def _indexes(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        if isinstance(value, Mapping):
+            yield from _indexes(value)
+        elif hasattr(value, "iloc"):
+            yield name, value.index
+
+
+def _refuse(place: str, message: str) -> NoReturn:
+    raise InvalidInputError(f"{place}: {message}")
