@@ -1,0 +1,83 @@
+"""Variational fits of several gamma mixtures at once, and their average by evidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import digamma, gammaln
+
+from closs.core.arrays import Floats
+from closs.core.models.auto import starts
+from closs.core.models.auto.cells import Cells
+from closs.core.models.auto.components import Components, first_log_mean, update
+from closs.core.models.auto.prior import Prior
+from closs.core.models.auto.shapes import ShapeGrid
+
+# A mixture's weights have a Dirichlet prior with this parameter.
+_CONCENTRATION = 0.5
+# Sweeps creep, so each goes this much further in the direction of the last change.
+_OVERSHOOT = 0.7
+# Every mixture is only an approximation, so its evidence counts by half.
+_TEMPERATURE = 2.0
+_NEGLIGIBLE = 1e-3
+
+
+@dataclass(frozen=True)
+class Mixtures:
+    grid: ShapeGrid
+    gammas: Components
+    responsibility: Floats
+    """Tables × components × cells: the chance, within its mixture, that a unit is the gamma's."""
+    evidence: Floats
+    """Tables × mixtures: the variational bound on the log of each one's posterior probability."""
+
+    def averaged(self, nodes: int) -> Prior:
+        """One prior, in which each gamma appears at `nodes` equally likely shapes."""
+        belief = np.exp((self.evidence - self.evidence.max(axis=1, keepdims=True)) / _TEMPERATURE)
+        belief = np.maximum(belief - _NEGLIGIBLE, 0)
+        belief /= belief.sum(axis=1, keepdims=True)
+        seats = self.gammas.size + _CONCENTRATION
+        weight = (belief / (seats @ starts.MEMBERSHIP.T))[:, starts.MIXTURE] * seats
+        used = weight.any(axis=0)
+
+        edges = np.arange(nodes + 1)[:, None, None, None] / nodes
+        below = np.minimum(self.gammas.shape_probability[:, used].cumsum(axis=2), edges)
+        slices = np.diff(below[1:] - below[:-1], prepend=0) * nodes
+        at_knots = slices @ self.grid.from_knots.T
+        parts = (
+            np.broadcast_to(weight[:, used] / nodes, slices.shape[:-1]),
+            np.exp(slices @ self.grid.log_shapes),
+            np.exp(np.vecdot(at_knots, self.gammas.log_mean[:, used])),
+            np.exp(-np.vecdot(at_knots, np.log(self.gammas.precision[:, used]))),
+        )
+        return Prior(*(part.mT.reshape(-1, len(weight), 1) for part in parts))
+
+
+def fit_mixtures(cells: Cells, grid: ShapeGrid, responsibility: Floats, sweeps: int) -> Mixtures:
+    """Take turns to assign the units to gammas and to fit the gammas to their units."""
+    members = responsibility * cells.units[:, None]
+    gammas = update(cells, members, first_log_mean(cells, members), grid)
+    previous = np.zeros(())
+    for sweep in range(sweeps):
+        log_joint = gammas.coefficients @ cells.statistics.mT
+        log_joint += digamma(gammas.size + _CONCENTRATION)[..., None]
+        change, previous = log_joint - previous, log_joint
+        if 0 < sweep < sweeps - 1:
+            log_joint = log_joint + _OVERSHOOT * change.clip(-1, 1)
+        joint = np.exp(log_joint.clip(-300, 300))
+        responsibility = joint / (starts.MEMBERSHIP @ joint)[:, starts.MIXTURE]
+        gammas = update(cells, responsibility * cells.units[:, None], gammas.log_mean, grid)
+    entropy = -np.matvec(responsibility * np.log(responsibility), cells.units)
+    return Mixtures(grid, gammas, responsibility, _evidence(gammas, entropy))
+
+
+def _evidence(gammas: Components, entropy: Floats) -> Floats:
+    def by_mixture(values: Floats) -> Floats:
+        return values @ starts.MEMBERSHIP.T
+
+    seats = gammas.size + _CONCENTRATION
+    dirichlet_multinomial = (
+        by_mixture(gammaln(seats) - gammaln(_CONCENTRATION))
+        + gammaln(_CONCENTRATION * starts.SIZES)
+        - gammaln(by_mixture(seats))
+    )
+    return by_mixture(gammas.log_evidence + entropy) + dirichlet_multinomial + starts.LOG_PRIOR

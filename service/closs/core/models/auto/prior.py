@@ -1,0 +1,80 @@
+"""The fitted prior of the relative rates, and what it makes of each unit's own count."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from closs.core.arrays import Floats
+from closs.core.models.auto.cells import tempered
+
+# Gammas × units worked on together: few enough to stay in the cache.
+_BLOCK = 40_000
+
+Summary = Callable[[Floats, Floats, Floats], Floats]
+"""From the weights, means and variances of a mixture, along the first axis, to a few numbers."""
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A mixture of gammas. Arrays are gammas × tables × 1."""
+
+    weight: Floats
+    shape: Floats
+    mean: Floats
+    log_mean_variance: Floats
+
+    def posterior(self, counts: Floats, expected: Floats, summary: Summary) -> Floats:
+        """The `summary` of every unit's posterior, as its numbers × tables × units."""
+        step = max(_BLOCK // self.weight.size, 64)
+        blocks = [slice(start, start + step) for start in range(0, counts.shape[1], step)]
+        parts = [summary(*self._given(counts[:, b], expected[:, b])) for b in blocks]
+        return np.concatenate(parts, axis=-1)
+
+    def _given(self, counts: Floats, expected: Floats) -> tuple[Floats, Floats, Floats]:
+        rate = self.shape / self.mean
+        spread = 1 / (rate + expected)
+        mean = (self.shape + counts) * spread
+        # As far as a unit leans on its gamma's mean, it shares the doubt about that mean.
+        variance = mean * spread + (mean * rate * spread) ** 2 * self.log_mean_variance
+        return self._weights(*tempered(counts, expected)), mean, variance
+
+    def _weights(self, counts: Floats, expected: Floats) -> Floats:
+        """Each gamma's prior weight times its negative binomial likelihood, scaled to sum to 1."""
+        rate = self.shape / self.mean
+        logs = np.log(self.weight, out=np.full_like(rate, -np.inf), where=self.weight > 0)
+        logs = logs + self.shape * np.log(rate) - gammaln(self.shape) + self._log_gamma(counts)
+        logs -= (self.shape + counts) * np.log(rate + expected)
+        weights = np.exp(np.maximum(logs - logs.max(axis=0), -200))
+        return weights / weights.sum(axis=0)
+
+    def _log_gamma(self, counts: Floats) -> Floats:
+        """log Γ(shape + count), once for each distinct count where they repeat."""
+        distinct, index = np.unique(counts, return_inverse=True)
+        if len(distinct) >= counts.shape[1]:
+            return gammaln(self.shape + counts)
+        return gammaln(self.shape + distinct)[:, np.arange(len(counts))[:, None], index]
+
+
+def moments(weight: Floats, mean: Floats, variance: Floats) -> Floats:
+    """The mean and the variance of a mixture."""
+    centre = np.einsum("g...,g...->...", weight, mean)
+    return np.array([centre, np.einsum("g...,g...->...", weight, variance + (mean - centre) ** 2)])
+
+
+def three_parts(weight: Floats, mean: Floats, variance: Floats) -> Floats:
+    """The weights, means and variances of a low, a middle and a high part of a mixture.
+
+    They keep its mean, its variance and its separate peaks, and their quantiles cost far less.
+    """
+    centre, spread = moments(weight, mean, variance)
+    score = ((mean - centre) / np.sqrt(spread)).clip(-1, 1)
+    outer = score * score * (3 - 2 * np.abs(score))
+    high = outer * (score > 0)
+    # A trace of the whole keeps an empty part's moments defined.
+    shares = weight * (np.array([outer - high, 1 - outer, high]) + 1e-12)
+    weights = shares.sum(axis=1)
+    shares /= weights[:, None]
+    means, variances = moments(shares.swapaxes(0, 1), mean[:, None], variance[:, None])
+    return np.array([weights / weights.sum(axis=0), means, variances])
