@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from closs.charts.funnel import funnel
 from closs.charts.ranked import Values, ranked
-from closs.charts.sheet import method_name
+from closs.charts.words import method_name
 from closs.operations.estimate import EstimateReply, EstimateRequest
 from closs.operations.normal import NormalEstimateReply
 from closs.operations.units import Units

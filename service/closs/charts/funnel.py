@@ -1,26 +1,14 @@
 """The funnel plot: raw rates against exposure, between the limits that chance alone would set."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from closs.charts.ranked import MOST_DRAWN, view
-from closs.charts.sheet import (
-    BLUE,
-    DOT,
-    GREY,
-    INK,
-    ORANGE,
-    fit,
-    log_x,
-    number,
-    percent,
-    plural,
-    sheet,
-    text_width,
-    unit_name,
-)
+from closs.charts.sheet import BLUE, DOT, GREY, INK, ORANGE, log_x, sheet
+from closs.charts.words import fit, number, percent, plural, text_width, unit_name
 from closs.core.arrays import Bools, Floats, Ints
 from closs.core.intervals import gamma_quantile
 
@@ -53,16 +41,16 @@ def funnel(
         return axes
 
     if exposure.max() > exposure.min() * (1 + 1e-9):
-        x, ends = exposure, np.array([exposure.min() / 1.2, exposure.max() * 1.2])
+        x, ends = exposure, (exposure.min() / 1.2, exposure.max() * 1.2)
         log_x(axes, *ends)
         across = sizes = np.geomspace(*ends, 200)
         axes.set_xlabel("Exposure")
     else:
-        x, across = units + 1.0, np.array([0, len(raw) + 1.0]) + 0.01 * len(raw) * np.array([-1, 1])
+        x, across = (units + 1).astype(float), np.array([-0.01, 1.01]) * (len(raw) + 1)
         sizes = np.full(2, exposure[0])
         axes.set_xlim(*across)
         axes.locator_params("x", integer=True)
-        axes.set_xlabel("Units in the table's order; their exposures are equal")
+        axes.set_xlabel("Units in the table's order")
 
     overall = rates @ exposure / exposure.sum()
     shown = np.array([overall, overall if threshold is None else threshold])
@@ -74,11 +62,12 @@ def funnel(
     low, high = view(np.append(shown, rates[marked]), rates)
     axes.set_ylim(low, high)
 
+    look: dict[str, Any]
     axes.axhline(overall, color=INK, linewidth=0.8, zorder=3, label="Overall")
     for level, (lower, upper) in curves.items():
         look = {"color": INK, "linewidth": 0.9, "linestyle": _LEVELS[level], "zorder": 3}
-        axes.plot(across, np.minimum(upper, 2 * high), **look, label=percent(level))  # type: ignore[arg-type]
-        axes.plot(across, np.where(lower > 0, lower, np.nan), **look)  # type: ignore[arg-type]
+        axes.plot(across, np.minimum(upper, 2 * high), **look, label=percent(level))
+        axes.plot(across, np.where(lower > 0, lower, np.nan), **look)
     if threshold is not None and not np.isclose(threshold, overall, rtol=1e-6, atol=0):
         axes.axhline(threshold, color=ORANGE, linewidth=0.8, zorder=3, label="Threshold")
 

@@ -7,20 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from matplotlib.axes import Axes
 
-from closs.charts.sheet import (
-    BLUE,
-    DOT,
-    GREY,
-    MOST_ROWS,
-    PALE,
-    RING,
-    percent,
-    plural,
-    row_sheet,
-    segments,
-    sheet,
-    unit_name,
-)
+from closs.charts.sheet import BLUE, DOT, GREY, MOST_ROWS, PALE, RING, row_sheet, segments, sheet
+from closs.charts.words import percent, plural, unit_name
 from closs.core.arrays import Floats, Ints
 
 MOST_DRAWN = 3000
@@ -57,12 +45,13 @@ def ranked(title: str, about: str, scale: str, values: Values) -> Axes:
         _plot(axes, values, order, np.arange(len(order), dtype=float), in_rows=True)
         return axes
     ranks = np.linspace(0, len(order) - 1, min(len(order), MOST_DRAWN)).round().astype(np.intp)
+    if len(ranks) < len(order):
+        facts.append(f"{len(ranks):,} shown, at even steps")
     axes = sheet(title, " · ".join(facts))
-    thinned = f" ({len(ranks):,} shown, at even steps)" if len(ranks) < len(order) else ""
-    axes.set_xlabel(f"Units, from the highest {values.name.lower()} down{thinned}")
+    axes.set_xlabel(f"Units, from the highest {values.name.lower()} down")
     axes.set_ylabel(scale)
     axes.set_xlim(-0.01 * len(order), 1.01 * len(order))
-    _plot(axes, values, order[ranks], ranks + 1.0, in_rows=False)
+    _plot(axes, values, order[ranks], (ranks + 1).astype(float), in_rows=False)
     return axes
 
 
@@ -116,7 +105,7 @@ def view(essential: Floats, *others: Floats) -> tuple[float, float]:
         return 0.0, 1.0
     near_low, near_high = np.quantile(values, [0.05, 0.95])
     reach = 1.5 * (near_high - near_low) or np.inf
-    low = np.nanmin(essential, initial=max(values.min(), near_low - reach))
+    low = float(np.nanmin(essential, initial=max(values.min(), near_low - reach)))
     high = np.nanmax(essential, initial=min(values.max(), near_high + reach))
     if 0 <= low < high / 2:
         low = 0

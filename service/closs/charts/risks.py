@@ -11,14 +11,12 @@ from closs.charts.sheet import (
     ORANGE,
     PALE,
     log_x,
-    method_name,
-    number,
-    plural,
     row_sheet,
     segments,
     sheet,
     split,
 )
+from closs.charts.words import method_name, number, plural
 from closs.core.arrays import Floats
 from closs.core.losses import LOSS_WORDS, Loss
 from closs.core.rules.c_loss import CLoss
@@ -93,8 +91,8 @@ def simulated_savings(reply: SimulateReply, loss: Loss) -> Axes:
         axes.annotate(text, (end, row), (5, 0), textcoords="offset points", va="center", size=9)
     low, high = min((saving - reach).min(), 0), max((saving + reach).max(), 0)
     span = high - low or 1
-    axes.set_xlim(low - 0.02 * span, high + 0.15 * span)
-    axes.set_xlabel("Risk saved, %; below 0 is worse than raw")
+    axes.set_xlim(low - 0.02 * span, high + span * 42 / (axes.bbox.width - 42))
+    axes.set_xlabel("Risk saved, %")
     return axes
 
 
@@ -104,7 +102,6 @@ def _gain_and_cost(upper: Axes, lower: Axes, x: Floats, gain: Floats, cost: Floa
     for axes, name in (upper, "Gain, %"), (lower, "Cost, %"):
         axes.axhline(0, color=GREY, linewidth=0.6)
         axes.set_ylabel(name)
-    upper.figure.align_ylabels()
 
 
 def _line(axes: Axes, x: Floats, y: Floats, color: str, name: str) -> None:

@@ -1,22 +1,20 @@
-"""What every chart shares: its look, its frame, and the way it writes numbers and labels."""
+"""What every chart shares: its look, its heading and its axes."""
 
-import re
 from collections.abc import Callable, Sequence
 from io import BytesIO
 from threading import Lock
 from typing import Any, Literal
 
 import numpy as np
-from matplotlib import style
+from matplotlib import rcParams, style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox
 
+from closs.charts.words import fit, number, text_width, wrap
 from closs.core.arrays import Floats
-from closs.core.method import Method
 
 # Blue and orange stay apart for colour-blind readers.
 INK, GREY, RULE, BLUE, PALE, ORANGE = (
@@ -31,8 +29,8 @@ DOT: dict[str, Any] = {"linestyle": "", "marker": "o", "markeredgewidth": 0}
 RING: dict[str, Any] = {"linestyle": "", "marker": "o", "markerfacecolor": "none", "color": GREY}
 
 # Lengths are in points.
-WIDTH, HEIGHT, ROW = 540, 260, 16
-_EDGE, _ABOVE, _BELOW, _NUMBERS = 12, 76, 44, 70
+WIDE, NARROW = 560, 300
+_ROW, _LINE, _EDGE, _BELOW, _NUMBERS = 16, 14, 8, 42, 58
 MOST_ROWS = 60
 
 _STYLE: dict[Any, Any] = {
@@ -40,7 +38,7 @@ _STYLE: dict[Any, Any] = {
     # stand-in for every character, so that any label can be measured.
     "svg.fonttype": "none",
     "font.family": ["sans-serif", "Last Resort High-Efficiency"],
-    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "font.sans-serif": ["DejaVu Sans"],
     "text.parse_math": False,
     "svg.hashsalt": "closs",  # Otherwise ids are random.
     "font.size": 10,
@@ -64,39 +62,65 @@ _STYLE: dict[Any, Any] = {
     "legend.borderpad": 0,
     "legend.borderaxespad": 0,
 }
+# Text is measured in DejaVu, which is wider than the usual system fonts.
+_VIEWERS_FONT = b"text{font-family:system-ui,sans-serif!important}"
 _styling = Lock()  # Matplotlib's settings are global.
-# XML cannot hold most of these, and the rest would break the line or turn it round.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def render(chart: Callable[[], Axes]) -> bytes:
+def render(chart: Callable[[], Axes], width: float) -> bytes:
     """The SVG of the axes that `chart` draws, with a legend for whatever it labelled."""
-    with _styling, style.context(["default", _STYLE]):
+    with _styling, style.context(["default", _STYLE, {"figure.figsize": (width / 72, 1)}]):
         figure = chart().get_figure(root=True)
         assert figure is not None
-        _add_legend(figure)
+        _fit_left_margin(figure)
+        box = Bbox.from_bounds(0, 0, width / 72, (figure.bbox.height + _add_legend(figure)) / 72)
         svg = BytesIO()
         metadata = {"Title": figure.get_label(), "Date": None, "Creator": None}
-        figure.savefig(svg, format="svg", metadata=metadata)
-        return svg.getvalue()
+        figure.savefig(svg, format="svg", metadata=metadata, bbox_inches=box)
+    return svg.getvalue().replace(b"</style>", _VIEWERS_FONT + b"</style>", 1)
 
 
-def _add_legend(figure: Figure) -> None:
-    if not any(axes.get_legend_handles_labels()[0] for axes in figure.axes):
-        return
-    corner = _EDGE / WIDTH, 1 - 52 / figure.bbox.height
-    legend = figure.legend(ncols=9, loc="upper left", bbox_to_anchor=corner)
+def _width() -> float:
+    return 72 * rcParams["figure.figsize"][0]
+
+
+def _fit_left_margin(figure: Figure) -> None:
+    """Make room for the y axis's longest number, with its name at the edge."""
+    named = [axes for axes in figure.axes if axes.get_ylabel()]
+    ticks = [axes.yaxis.major.formatter.format_ticks(axes.get_yticks()) for axes in named]
+    left = _EDGE + 22 + max((text_width(tick) for each in ticks for tick in each), default=0)
+    for axes in named:
+        _, bottom, right, top = axes.get_position().extents
+        axes.set_position(Bbox.from_extents(left / _width(), bottom, right, top))
+        axes.yaxis.set_label_coords((_EDGE + 10 - left) / axes.bbox.width, 0.5)
+
+
+def _add_legend(figure: Figure) -> float:
+    """Put it above the axes, and raise the heading by the height that is returned."""
+    names = [name for axes in figure.axes for name in axes.get_legend_handles_labels()[1]]
+    if not names:
+        return 0
+    widths = np.array([0.9 * text_width(name) + 28 for name in names])
+    columns = len(names)
+    while columns > 1 and sum(map(max, np.array_split(widths, columns))) > _width():
+        columns -= 1
+    rise = _LINE * np.ceil(len(names) / columns) + 4
+    for text in figure.texts:
+        text.set_y(text.get_position()[1] + rise / figure.bbox.height)
+    corner = _EDGE / _width(), figure.axes[0].get_position().y1 + 13 / figure.bbox.height
+    legend = figure.legend(ncols=columns, loc="lower left", bbox_to_anchor=corner)
     for key in legend.get_lines():  # A crowded chart's marks are too fine to recognise alone.
         key.set_markersize(6)
         if key.get_color() == PALE:
             key.set_linewidth(4)
+    return rise
 
 
 def sheet(title: str, subtitle: str) -> Axes:
     """Axes with numbers both ways."""
-    axes = _frame(title, subtitle, HEIGHT, _NUMBERS)
+    axes = _frame(title, subtitle, 130 + _width() / 4, _NUMBERS)
     _numbered(axes.yaxis)
-    axes.grid(axis="y")
+    axes.grid(True, axis="y")
     return axes
 
 
@@ -108,38 +132,44 @@ def split(upper: Axes) -> Axes:
     upper.tick_params(labelbottom=False)
     for axes in upper, lower:
         _numbered(axes.yaxis, steps=5)
-        axes.grid(axis="y")
+        axes.grid(True, axis="y")
     return lower
 
 
 def row_sheet(title: str, subtitle: str, names: Sequence[str]) -> Axes:
     """Axes with a named row at each of y = 0, 1, … from the top."""
-    names = [fit(name, 0.4 * WIDTH) for name in names]
+    names = [fit(name, 0.4 * _width()) for name in names]
     left = _EDGE + 8 + max(map(text_width, names), default=0)
-    axes = _frame(title, subtitle, max(ROW * len(names), min(26 * len(names), 220), 60), left)
+    axes = _frame(title, subtitle, max(_ROW * len(names), min(28 * len(names), 240), 60), left)
     axes.set_yticks([])
     axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
     # Plain text costs a fraction of what a tick does.
+    x, place = -6 / axes.bbox.width, axes.get_yaxis_transform()
     for row, name in enumerate(names):
-        place = axes.get_yaxis_transform()
-        axes.text(-0.015, row, name, transform=place, ha="right", va="center_baseline")
-    axes.grid(axis="x")
+        axes.text(x, row, name, transform=place, ha="right", va="center_baseline")
+    axes.grid(True, axis="x")
     return axes
 
 
 def _frame(title: str, subtitle: str, height: float, left: float) -> Axes:
     # Fixed margins: a layout engine would draw everything twice.
-    whole = _ABOVE + height + _BELOW
-    figure = Figure((WIDTH / 72, whole / 72), dpi=72, label=title)
-    figure.text(_EDGE / WIDTH, 1 - 24 / whole, title, size=13, weight="bold", family="sans-serif")
-    subtitle = fit(subtitle, WIDTH - 2 * _EDGE)
-    figure.text(_EDGE / WIDTH, 1 - 41 / whole, subtitle, color=GREY)
-    right = 28
+    width, right = _width(), 18
+    lines = wrap(subtitle, width - 2 * _EDGE)
+    whole = 40 + _LINE * len(lines) + height + _BELOW
+    figure = Figure((width / 72, whole / 72), dpi=72, label=title)
+    size = 13 if width == WIDE else 12
+    figure.text(_EDGE / width, 1 - 20 / whole, title, size=size, weight="bold", family="sans-serif")
+    for row, line in enumerate(lines):
+        figure.text(_EDGE / width, 1 - (36 + _LINE * row) / whole, line, color=GREY)
     axes = figure.add_axes(
-        (left / WIDTH, _BELOW / whole, 1 - (left + right) / WIDTH, height / whole)
+        (left / width, _BELOW / whole, 1 - (left + right) / width, height / whole)
     )
-    _numbered(axes.xaxis)
+    _numbered(axes.xaxis, _room_for_numbers(axes))
     return axes
+
+
+def _room_for_numbers(axes: Axes) -> int:
+    return min(int(axes.bbox.width / 42), 8)
 
 
 def _numbered(axis: Axis, steps: int = 7) -> None:
@@ -150,11 +180,10 @@ def _numbered(axis: Axis, steps: int = 7) -> None:
 def log_x(axes: Axes, low: float, high: float) -> None:
     axes.set_xscale("log")
     axes.set_xlim(low, high)
-    _numbered(axes.xaxis)
-    if high > 8 * low:
-        axes.xaxis.set_major_locator(
-            LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5), numticks=8)
-        )
+    _numbered(axes.xaxis, room := _room_for_numbers(axes))
+    if (decades := np.log10(high / low)) > 0.9:
+        steps = (1, 2, 5) if 3 * decades <= room else (1, 3) if 2 * decades <= room else (1,)
+        axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=room + 1))
     axes.xaxis.set_minor_locator(NullLocator())
 
 
@@ -165,54 +194,3 @@ def segments(
     across = np.repeat(at, 3)
     ends = np.column_stack([low, high, np.full(len(at), np.nan)]).ravel()
     axes.plot(*((ends, across) if along == "x" else (across, ends)), solid_capstyle="butt", **look)
-
-
-def number(value: float, digits: int = 3) -> str:
-    """Short enough for a tick: 0.25, 1,200, 35k, 1.5M."""
-    size = abs(value)
-    if size >= 1e15 or size < 1e3:
-        text = f"{float(f'{value:.{digits}g}') + 0:.{digits + 1}g}"
-    elif size < 1e4:
-        text = f"{round(value, max(digits - 4, 0)):,.{max(digits, 4)}g}"
-    else:
-        power = min(int(np.log10(size)) // 3, 4)
-        text = f"{number(value / 1000**power, digits)}{' kMBT'[power]}"
-    return text.replace("-", "−", text.startswith("-"))
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.9g}%"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def method_name(method: Method) -> str:
-    """Such as `c-loss (c = 3)`: the name, and the plain parameters that are not at their defaults."""
-    fields = type(method).model_fields
-    given = [
-        f"{name} = {number(value) if isinstance(value, float) else value}"
-        for name, value in method
-        if isinstance(value, int | float | str) and value != fields[name].default
-    ]
-    return f"{method.name} ({', '.join(given)})" if given else method.name
-
-
-def unit_name(labels: Sequence[str] | None, unit: int) -> str:
-    return f"Unit {unit + 1}" if labels is None else labels[unit]
-
-
-def fit(text: str, width: float) -> str:
-    """One line of at most `width`. It is cut in the middle, as labels often differ at one end."""
-    kept = min(len(text), int(width / 3))
-    while True:
-        cut = text if kept == len(text) else f"{text[: kept - kept // 3]}…{text[-(kept // 3) :]}"
-        line = _UNPRINTABLE.sub(" ", cut)
-        if (needed := text_width(line)) <= width or kept <= 3:
-            return line
-        kept = max(3, min(kept - 1, int(kept * width / needed)))
-
-
-def text_width(line: str) -> float:
-    return text_to_path.get_text_width_height_descent(line, FontProperties(), ismath=False)[0]
