@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails, from_json
 from closs.core.errors import Fault, InputError
 from closs.core.strict import Strict
 from closs.operations.limits import DEFAULT_LIMITS, Limits
+from closs.operations.outline import check_outline
 
 Level = Annotated[float, Field(gt=0, le=0.999999999, description="A probability, such as 0.95.")]
 
@@ -31,6 +32,7 @@ _PLAIN_MESSAGES = {
 
 
 def parse(model: type[R], body: bytes, limits: Limits = DEFAULT_LIMITS) -> R:
+    check_outline(body, limits)
     try:
         # NaN gets through here, so that validation can say where it stands.
         given = from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=True, cache_strings="keys")
