@@ -158,7 +158,7 @@ def _described(fit: Fit, season: int) -> dict[str, Any]:
     factor = fit.prediction.factor
     return {
         "season": season,
-        "prior_shape": 1 / fit.prior.spread,
+        "prior_shape": float(1 / np.median(fit.prior.spread)),
         "total": typical(factor.variances, factor.weights),
         "units": typical(fit.rates.settings, fit.rates.weights),
     }

@@ -11,9 +11,10 @@ from closs.core.forecast.history import History
 from closs.core.forecast.panel import Panel
 from closs.core.forecast.period_factor import PeriodFactor, period_factor
 from closs.core.forecast.prediction import Groups, Prediction
+from closs.core.forecast.prior import Prior, fit_prior
 from closs.core.forecast.rates import Rates, forecast_rates
 from closs.core.forecast.total_filter import forecast_factor
-from closs.core.forecast.unit_filter import Future, Prior
+from closs.core.forecast.unit_filter import Future
 from closs.core.grouping import Grouping
 
 
@@ -38,7 +39,7 @@ def predict(
     factor = forecast_factor(panel.periods[0], index.totals, index.sizes, season, times)
     net = panel.scaled(index.of_cell)
     future = Future(times, factor.factors / factor.factors.sum(), season)
-    prior = _prior(net, covariates)
+    prior = fit_prior(net, covariates)
     rates = forecast_rates(net, prior, future)
     ahead = history.by_unit(exposure * risk) * factor.factors.sum()
     means = rates.mean * ahead * _level(index, rates.mean, panel.lengths)
@@ -55,15 +56,6 @@ def predict(
     return Fit(prediction, rates, prior)
 
 
-def _prior(panel: Panel, covariates: Covariates | None) -> Prior:
-    counts, exposure = panel.by_unit(panel.counts), panel.by_unit(panel.exposure)
-    seen = exposure > 0
-    mean = (counts.sum() + 0.25) / exposure.sum()
-    expected = mean * exposure[seen]
-    spread = (((counts[seen] - expected) ** 2 - expected) / expected).sum() / expected.sum()
-    return Prior(np.full(panel.units, mean), max(spread, 1e-6))
-
-
 def _level(index: PeriodFactor, rates: Floats, lengths: Ints) -> float:
     """What puts the rates on the index's scale, so that they decide shares and not the total."""
     linked = lengths >= min(2, lengths.max())
@@ -75,6 +67,6 @@ def _groups(grouping: Grouping, net: Panel, rates: Floats, means: Floats, future
     count = len(grouping.labels)
     expected = net.exposure * rates[net.unit]
     panel = Panel.of(count, grouping.codes[net.unit], net.time, net.counts, expected)
-    summed = forecast_rates(panel, Prior(np.ones(count), 1.0), future)
+    summed = forecast_rates(panel, Prior(*np.ones((2, count))), future)
     spread = summed.spread + ratio(summed.clumping, grouping.sum(means))
     return Groups(grouping, np.where(panel.lengths > 0, spread, 0))

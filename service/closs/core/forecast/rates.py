@@ -9,11 +9,12 @@ from closs.core.arrays import Floats, Ints
 from closs.core.forecast import unit_filter
 from closs.core.forecast.dynamics import even_normals, normalised
 from closs.core.forecast.panel import Panel
-from closs.core.forecast.unit_filter import Future, Prior, Settings
+from closs.core.forecast.prior import Prior
+from closs.core.forecast.unit_filter import Future, Settings
 
 SETTINGS = 96
 SAMPLE_CELLS = 4000
-KEPT = 8
+_KEPT, _FAR_OUT = 7, 0.02
 _SAMPLE_UNITS = 16
 _SAMPLE_PERIODS = 250
 # The prior on the settings counts for as much as this many units.
@@ -51,13 +52,12 @@ def forecast_rates(panel: Panel, prior: Prior, future: Future) -> Rates:
     scores = np.hstack([block.score[:, sample.lengths[block.units] > 1] for block in blocks])
     weights = _weigh(scores)
     if sample is not panel:
-        kept = _fewest(scores, weights)
-        weights = _share_out(scores, weights, kept)
+        kept, weights = _few(settings, weights)
         settings = settings.take(kept)
         blocks = unit_filter.run(panel, prior, settings, future)
 
     mean = prior.mean.copy()
-    spread = np.full(panel.units, prior.spread + weights @ settings.shock[:, 0])
+    spread = prior.spread + weights @ settings.shock[:, 0]
     clumping = np.full(panel.units, weights @ settings.clumping[:, 0])
     for block in blocks:
         chances = normalised(block.score + np.log(weights + 1e-300)[:, None])
@@ -109,9 +109,11 @@ def _weigh(scores: Floats) -> Floats:
     return shares
 
 
-def _fewest(scores: Floats, weights: Floats) -> Ints:
-    return np.argsort(-weights, kind="stable")[:KEPT]
-
-
-def _share_out(scores: Floats, weights: Floats, kept: Ints) -> Floats:
-    return weights[kept] / weights[kept].sum()
+def _few(settings: Settings, weights: Floats) -> tuple[Ints, Floats]:
+    """Some settings that stand for all: even quantiles of their unrest, and one far out."""
+    order = np.argsort(settings.unrest, kind="stable")
+    levels = np.append((np.arange(_KEPT) + 0.5) / _KEPT, 1 - _FAR_OUT / 2)
+    kept, draw = np.unique(
+        order[np.searchsorted(weights[order].cumsum(), levels)], return_inverse=True
+    )
+    return kept, np.bincount(draw, np.append(np.full(_KEPT, (1 - _FAR_OUT) / _KEPT), _FAR_OUT))

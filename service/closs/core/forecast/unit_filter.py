@@ -12,6 +12,7 @@ import numpy as np
 from closs.core.arrays import Floats, Ints
 from closs.core.forecast.dynamics import LONGEST_GAP, STEEPEST, Trend, log_score
 from closs.core.forecast.panel import Panel
+from closs.core.forecast.prior import Prior
 
 _BLOCK = 2**15
 _MOST_SPREAD = 1e3
@@ -31,15 +32,16 @@ class Settings(NamedTuple):
     slope: Floats
     season: Floats
 
+    @property
+    def unrest(self) -> Floats:
+        """A rough scale on which like settings lie together: the variance added at 30 events."""
+        added = (
+            self.shock + self.walk + self.slope + self.season + (self.clumping + self.churn) / 30
+        )
+        return added[:, 0]
+
     def take(self, chosen: Ints) -> "Settings":
         return Settings(*(column[chosen] for column in self))
-
-
-class Prior(NamedTuple):
-    """What is known of each unit's rate before its first period."""
-
-    mean: Floats
-    spread: float
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def run(panel: Panel, prior: Prior, settings: Settings, future: Future) -> Itera
         active = np.searchsorted(-lengths[units], -np.arange(lengths[units[0]]))
         column = np.arange(active.sum()) - np.repeat(active.cumsum() - active, active)
         cells = starts[units][column] + np.repeat(np.arange(len(active)), active)
-        block = _Block(prior.mean[units], prior.spread, settings, future.season)
+        block = _Block(prior.mean[units], prior.spread[units], settings, future.season)
         block.filter(panel.take(cells), column, active)
         yield Filtered(units, block.score, *block.project(future))
 
@@ -99,12 +101,12 @@ def _update(
 
 
 class _Block:
-    def __init__(self, mean: Floats, spread: float, settings: Settings, season: int) -> None:
+    def __init__(self, mean: Floats, spread: Floats, settings: Settings, season: int) -> None:
         self.settings, self.season = settings, season
         shape = (len(settings.shock), len(mean))
         self.score, self.slope, self.covariance = np.zeros((3, *shape))
         self.rate = np.broadcast_to(mean, shape).copy()
-        self.spread = np.full(shape, spread)
+        self.spread = np.broadcast_to(spread, shape).copy()
         self.slope_spread = np.broadcast_to(settings.slope, shape).copy()
         self.time, self.exposure = np.zeros(len(mean), np.intp), np.zeros(len(mean))
 
