@@ -58,7 +58,7 @@ class Covariates:
 def _centred(matrix: Floats, weights: Floats | None) -> Floats:
     # Taking the first row off first leaves a constant column exactly zero.
     centred = matrix - matrix[:1]
-    centred -= np.average(centred, axis=0, weights=weights)
+    centred -= centred.mean(0) if weights is None else np.average(centred, 0, weights)
     if weights is not None:
         centred *= np.sqrt(weights)[:, None]
     return centred
