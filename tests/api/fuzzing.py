@@ -17,7 +17,17 @@ from schemathesis.specs.openapi import checks
 from closs.api.openapi import document
 from tests.service import running_service
 
+
+def _without_files(whole: dict) -> dict:
+    for operation in (methods["post"] for methods in whole["paths"].values() if "post" in methods):
+        bodies = operation["requestBody"]
+        bodies["content"] = {k: v for k, v in bodies["content"].items() if k == "application/json"}
+        operation["parameters"] = []
+    return whole
+
+
 DOCUMENT = json.loads(document())
+JSON_ONLY = schemathesis.openapi.from_dict(_without_files(json.loads(document())))
 SCHEMA = schemathesis.openapi.from_dict(json.loads(document()))
 WITH_INPUT = [
     (method.upper(), path)
@@ -32,6 +42,11 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
+
+
+def strict_service():
+    """A service in which a warning from NumPy is a 500, in the pools too."""
+    return running_service(prefix=["env", "PYTHONWARNINGS=error::RuntimeWarning"])
 
 
 def check(method: str, path: str, reply: httpx.Response) -> None:
@@ -61,8 +76,11 @@ def fuzz(client: httpx.Client, method: str, path: str, cases: int, start: int = 
         try:
             case.validate_response(reply, checks=CHECKS)
         except FailureGroup as group:
-            sent = f"{reply.request.path_url} {reply.request.body!r:.2000}"
-            failures.append(f"{sent}\n  {group.exceptions[0]!s:.500}\n  {reply.content[:300]!r}")
+            sent, why = reply.request, " ".join(str(group.exceptions[0]).split())
+            failures.append(
+                f"{sent.path_url} as {sent.headers['Accept']}: {sent.body!r:.2000}\n"
+                f"  request {reply.headers['x-request-id'][0]}: {why:.500}"
+            )
 
     send()
     return statuses, failures
@@ -71,24 +89,37 @@ def fuzz(client: httpx.Client, method: str, path: str, cases: int, start: int = 
 def _cases(method: str, path: str):
     operation = SCHEMA[path][method]
     kinds = [operation.as_strategy(mode) for mode in GenerationMode]
-    bodies = DOCUMENT["paths"][path][method.lower()].get("requestBody", {}).get("content", {})
-    if "application/json" not in bodies:
-        return st.one_of(kinds)
+    described = DOCUMENT["paths"][path][method.lower()]
+    bodies = described.get("requestBody", {}).get("content", {})
+    forms = st.sampled_from(sorted(described["responses"]["200"]["content"]))
 
-    # A body drawn whole is nearly always refused, if only for columns of unequal length. So also
-    # draw a few of its fields into the example, which reaches the arithmetic.
+    # A request drawn whole is nearly always refused, if only for columns of unequal length. So also
+    # draw a few of its fields into an example, which reaches the arithmetic and the charts.
     @st.composite
-    def varied_example(draw):
-        drawn = draw(operation.as_strategy(media_type="application/json")).body
+    def varied_json(draw):
         example = bodies["application/json"]["example"]
         rows = len(next((value for value in example.values() if isinstance(value, list)), []))
-        changed = draw(st.lists(st.sampled_from(sorted(drawn) or [None]), max_size=3))
-        body = example | {name: _of_length(name, drawn[name], rows) for name in changed if name}
-        return operation.Case(
-            body=body, media_type="application/json", headers={"Prefer": "wait=1"}
-        )
+        fields = draw(_few(JSON_ONLY[path][method].as_strategy().map(lambda case: case.body)))
+        body = example | {name: _of_length(name, value, rows) for name, value in fields.items()}
+        headers = {"Prefer": "wait=1", "Accept": draw(st.just("application/json") | forms)}
+        return operation.Case(body=body, media_type="application/json", headers=headers)
 
-    return st.one_of(*kinds, varied_example(), varied_example())
+    @st.composite
+    def varied_file(draw):
+        query = draw(_few(operation.as_strategy().map(lambda case: case.query or {})))
+        body, headers = bodies["text/csv"]["example"], {"Accept": draw(forms)}
+        return operation.Case(body=body, media_type="text/csv", query=query, headers=headers)
+
+    kinds += [varied_json() for _ in range(3) if "application/json" in bodies]
+    kinds += [varied_file()] if "text/csv" in bodies else []
+    return st.one_of(kinds)
+
+
+@st.composite
+def _few(draw, objects):
+    drawn = draw(objects)
+    names = draw(st.lists(st.sampled_from(sorted(drawn)), min_size=1, max_size=3)) if drawn else []
+    return {name: drawn[name] for name in names}
 
 
 def _of_length(name: str, value, rows: int):
@@ -100,13 +131,14 @@ def _of_length(name: str, value, rows: int):
 if __name__ == "__main__":
     cases, start = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
     total, failed = 0, 0
-    with running_service() as service:
+    with strict_service() as service:
         for method, path in WITH_INPUT:
             statuses, failures = fuzz(service.client, method, path, cases // len(WITH_INPUT), start)
             total, failed = total + statuses.total(), failed + len(failures)
-            print(method, path, dict(statuses), *failures[:10], sep="\n", flush=True)
+            print(f"{method} {path} {dict(statuses)}", *failures[:10], sep="\n", flush=True)
         for record in service.log():
             if record["level"] != "info":
-                print(record)
+                place = "\n".join(record.pop("trace", [])).splitlines()[-4:]
+                print(record, *place, sep="\n  ")
     print(f"{total} cases, {failed} failed")
     sys.exit(bool(failed))

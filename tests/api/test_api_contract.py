@@ -9,7 +9,7 @@ import pytest
 import schemathesis
 from playwright.sync_api import sync_playwright
 
-from tests.api.fuzzing import DOCUMENT, WITH_INPUT, check, fuzz
+from tests.api.fuzzing import DOCUMENT, WITH_INPUT, check, fuzz, strict_service
 from tests.service import wait_until
 
 OPERATIONS = {
@@ -23,6 +23,12 @@ EXAMPLES = [
     for kind, body in operation.get("requestBody", {}).get("content", {}).items()
     if "example" in body
 ]
+
+
+@pytest.fixture(scope="module")
+def client():
+    with strict_service() as service:
+        yield service.client
 
 
 def test_the_committed_document_is_current():

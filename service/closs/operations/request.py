@@ -35,7 +35,7 @@ def parse(model: type[R], body: bytes, limits: Limits = DEFAULT_LIMITS) -> R:
     check_outline(body, limits)
     try:
         # NaN gets through here, so that validation can say where it stands.
-        given = from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=True, cache_strings="keys")
+        given = from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=True)
     except ValueError as error:
         raise InputError(f"The body is not valid JSON: {error}.") from None
     return validate(model, given, limits)
