@@ -1,6 +1,8 @@
 """Every method, listed once. The API, its documents, the page and the common tests read this."""
 
 from closs.core.method import Method
+from closs.core.models import fitted_gamma
+from closs.core.models.auto import Auto
 from closs.core.normal import james_stein, priors
 from closs.core.rules import c_loss, harmonic_rules, threshold, toward_fit
 
@@ -10,6 +12,7 @@ def _by_name(*methods: type[Method]) -> dict[str, type[Method]]:
 
 
 POISSON_METHODS = _by_name(
+    Auto,
     c_loss.Raw,
     c_loss.CLoss,
     c_loss.ClevensonZidek,
@@ -27,6 +30,10 @@ POISSON_METHODS = _by_name(
     toward_fit.TowardMeanWeighted,
     toward_fit.RootJamesStein,
     toward_fit.Hudson,
+    fitted_gamma.Marshall,
+    fitted_gamma.GammaPoisson,
+    fitted_gamma.PoissonRegression,
+    fitted_gamma.EmpiricalBayesRegression,
 )
 
 NORMAL_METHODS = _by_name(

@@ -39,9 +39,10 @@ class Covariates:
     def take(self, units: Bools) -> "Covariates":
         return Covariates(self.names, self.matrix[units])
 
-    def independent(self) -> "Covariates":
-        """Without the columns that are constant or that earlier ones determine."""
-        kept, _ = _whiten(_centred(self.matrix, None))
+    def independent(self, among: Bools | None = None) -> "Covariates":
+        """Without the columns that are constant or that earlier ones determine, `among` some units."""
+        matrix = self.matrix if among is None or among.all() else self.matrix[among]
+        kept, _ = _whiten(_centred(matrix, None))
         if len(kept) == len(self.names):
             return self
         return Covariates(tuple(self.names[column] for column in kept), self.matrix[:, kept])
@@ -53,6 +54,11 @@ class Covariates:
         """
         centred = _centred(self.matrix, weights)
         return centred @ _whiten(centred)[1]
+
+    def from_basis(self) -> Floats:
+        """The matrix that turns an intercept and coefficients of `basis` into the caller's."""
+        slopes = _whiten(_centred(self.matrix, None))[1]
+        return np.block([[1, -self.matrix.mean(axis=0) @ slopes], [0 * self.matrix[:1].T, slopes]])
 
 
 def _centred(matrix: Floats, weights: Floats | None) -> Floats:

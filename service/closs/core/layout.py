@@ -32,6 +32,10 @@ class Layout:
     def even_exposure(self) -> bool:
         return self.exposure_ratio >= 1 - 1e-12
 
+    @property
+    def covariate_names(self) -> tuple[str, ...]:
+        return () if self.covariates is None else self.covariates.names
+
     @cached_property
     def basis(self) -> Floats:
         """Orthonormal columns for what the covariates add to an intercept; perhaps none."""

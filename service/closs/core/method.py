@@ -77,8 +77,11 @@ class Method(Strict):
 
     def seconds(self, layout: Layout, tables: int = 1) -> float:
         """Roughly how long one core takes to estimate `tables` tables; admission rests on it."""
-        columns = 0 if layout.covariates is None else len(layout.covariates.names)
-        return tables * layout.units * (8e-9 + 1e-9 * columns)
+        return tables * layout.units * (8e-9 + 1e-9 * len(layout.covariate_names))
+
+    def interval_seconds(self, layout: Layout, tables: int = 1) -> float:
+        """What intervals add to `seconds`."""
+        return tables * layout.units * 1e-7
 
     @property
     def uses_covariates(self) -> bool:

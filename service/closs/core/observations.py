@@ -1,6 +1,7 @@
 """What was seen of each unit: its known counts, and the ranges of its suppressed cells."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,18 @@ class Observations:
     counts: Floats
     exposure: Floats
     suppressed: Suppressed | None = None
+
+    @cached_property
+    def extent(self) -> tuple[Floats, Floats, Floats]:
+        """The fewest and the most events each unit can have had, and the exposure behind them."""
+        cells, units = self.suppressed, len(self.exposure)
+        if cells is None:
+            return self.counts, self.counts, self.exposure
+        low, high, exposure = (
+            np.bincount(cells.unit, values, units)
+            for values in (cells.low, cells.high, cells.exposure)
+        )
+        return self.counts + low, self.counts + high, self.exposure + exposure
 
     def take(self, chosen: Bools) -> "Observations":
         """Some of the units, among them all that have a suppressed cell."""

@@ -1,137 +1,131 @@
 """Estimate every unit's mean, and their totals."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
-from closs.core.arrays import Bools, Floats
-from closs.core.errors import InputError, quote
+from closs.core.arrays import Bools, Floats, ratio
+from closs.core.errors import InputError
 from closs.core.grouping import Grouping
-from closs.core.intervals import Bounds, clopper_pearson, garwood
+from closs.core.inference import Inference
+from closs.core.intervals import clopper_pearson
 from closs.core.layout import Layout
-from closs.core.method import Guarantee
+from closs.core.method import Method
+from closs.core.models.posterior import flag, overall
 from closs.core.notes import Note
-from closs.core.rules.c_loss import CLoss, Multinomial
-from closs.operations.columns import refuse
-from closs.operations.methods import PoissonMethod, method_notes
-from closs.operations.reply import Numbers, NumbersWithGaps, Reply
-from closs.operations.request import Level
-from closs.operations.table import Table
+from closs.core.observations import Observations
+from closs.core.rules.c_loss import Multinomial
+from closs.operations.estimate_models import (
+    Direct,
+    EstimateReply,
+    EstimateRequest,
+    Exceedance,
+    GroupTotals,
+    Interval,
+    Total,
+)
+from closs.operations.estimate_strata import expected_events, standardised_rates
+from closs.operations.methods import method_notes
 from closs.operations.units import Units, row_notes
 
-
-class EstimateRequest(Table):
-    method: PoissonMethod = CLoss()
-    level: Level | None = Field(0.95, description="The intervals' level; null for none.")
-    per: float = Field(1.0, ge=1e-15, le=1e15, description="Multiplies every rate.")
-
-    def seconds(self) -> float:
-        return self.method.seconds(Layout(len(self.counts)))
-
-
-class Interval(Reply):
-    kind: Literal["exact", "posterior"]
-    level: float
-    lower: NumbersWithGaps
-    upper: NumbersWithGaps
-
-
-class Total(Reply):
-    """In events. The limits are null when no interval was asked for."""
-
-    observed: float
-    estimate: float
-    lower: float | None
-    upper: float | None
-
-
-class GroupTotals(Reply):
-    """In events, adding up to the total. The limits are null when no interval was asked for."""
-
-    labels: list[str]
-    observed: Numbers
-    estimate: Numbers
-    lower: Numbers | None
-    upper: Numbers | None
-
-
-class EstimateReply(Reply):
-    """A unit that has no value is null, and a note says why."""
-
-    method: PoissonMethod
-    labels: list[str] | None
-    raw: NumbersWithGaps
-    estimates: NumbersWithGaps
-    interval: Interval | None
-    total: Total
-    groups: dict[str, GroupTotals] | None = None
-    fit: dict[str, Any] | None = None
-    guarantee: Guarantee | None
-    notes: list[Note]
+__all__ = ["EstimateReply", "EstimateRequest", "Interval", "Total", "estimate"]
 
 
 def estimate(request: EstimateRequest) -> EstimateReply:
     """Estimate many Poisson means at once, with intervals and totals."""
-    units = Units.of(request)
-    cells, level = request.counts, request.level
+    units, cells, level = Units.of(request), request.counts, request.level
     row_exposure = np.ones(len(cells)) if request.exposure is None else request.exposure
-    if "suppressed" not in request.method.uses:
-        message = f'{quote(request.method.name)} cannot use a suppressed count; "auto" can.'
-        refuse(cells.suppressed, message, "counts")
-
-    observed = units.observations(cells, row_exposure)
-    covariates, covariate_notes = units.covariates(request.covariates, row_exposure)
-    seen = observed.exposure > 0
-    if not seen.any():
+    notes = row_notes(cells, row_exposure)
+    if not row_exposure[~cells.missing].any():
         raise InputError("No row has both a count and a positive exposure.", "counts")
-    plain = request.exposure is None and units.of_row is None
-    layout = Layout(
-        units.count, None if plain else observed.exposure, covariates, units.groups(request.groups)
-    ).take(seen)
-    observed = observed.take(seen)
-    counts = observed.counts
+    per, direct = request.per, None
+    if request.strata is not None:
+        row_exposure, direct = _standardised(request, units, row_exposure, notes)
+        per = 1.0
 
+    everyone = units.observations(cells, row_exposure)
+    layout, present = _layout(request, units, everyone, row_exposure, notes)
     method = request.method.resolve(layout)
+    found = Inference.of(method, everyone.take(present), layout)
     enough = layout.units >= method.minimum_units(layout)
-    events = method.estimate(counts, layout) if enough else counts
-    notes = row_notes(cells, row_exposure) + covariate_notes + method_notes(method, layout)
-    total_count = counts.sum()
-    if total_count == 0:
-        notes.append(Note("no-events", "Every count is zero; only the upper limits say much."))
+    counts, posterior = found.observed.counts, found.posterior
+    notes += method_notes(method, layout) + _inference_notes(found, level)
 
-    bounds = None if level is None else garwood(counts, level)
-    scale = request.per / observed.exposure
+    # With a suppressed cell left out, the rest would overstate a unit's rate.
+    whole = (everyone.exposure > 0) & (everyone.extent[2] == everyone.exposure)
     if isinstance(method, Multinomial):
-        if total_count == 0:
+        if not counts.any():
             raise InputError('"multinomial" needs at least one trial.', "counts")
-        scale = scale / total_count
-        if level is not None:
-            lower, upper = clopper_pearson(counts, total_count, level)
-            bounds = Bounds(lower * total_count, upper * total_count)
-
-    def rates(values: Floats) -> Floats:
-        return _with_gaps(values * scale, seen)
-
+        per /= counts.sum()
+    expected = None
+    if request.strata is not None:
+        expected = np.where(whole, everyone.exposure, units.sum(row_exposure))
     return EstimateReply(
         method=method,
         labels=units.labels,
-        raw=rates(counts),
-        estimates=rates(events),
-        interval=None
-        if bounds is None or level is None
-        else Interval(
-            kind="exact", level=level, lower=rates(bounds.lower), upper=rates(bounds.upper)
-        ),
-        total=_total(total_count, events.sum(), level),
-        groups={
-            name: _group_totals(grouping, counts, events, level)
-            for name, grouping in layout.groups.items()
-        }
-        or None,
+        expected=expected,
+        raw=np.where(whole, everyone.counts * ratio(per, everyone.exposure), np.nan),
+        estimates=_with_gaps(found.events * (per / found.exposure), present),
+        interval=None if level is None else _interval(method, found, level, per, present),
+        exceedance=_exceedance(request, found, per, present),
+        direct=direct,
+        total=_total(found, level),
+        groups={name: _group_totals(found, g, level) for name, g in layout.groups.items()} or None,
+        fit=None if posterior is None else posterior.fit(),
         guarantee=method.guarantee(layout) if enough else None,
         notes=notes,
     )
+
+
+def _standardised(
+    request: EstimateRequest, units: Units, exposure: Floats, notes: list[Note]
+) -> tuple[Floats, Direct | None]:
+    """Each row's expected events, which take the place of its exposure, and any direct rates."""
+    cells, strata = request.counts, Grouping.of(request.strata or [])
+    expected, more = expected_events(cells, exposure, strata, request.reference_rates)
+    notes += more
+    if (standard := request.standard_population) is None:
+        if request.per != 1:
+            message = "With strata the estimates are ratios, which `per` leaves as they are."
+            notes.append(Note("per-unused", message))
+        return expected, None
+    per_exposure = exposure / request.per
+    direct, more = standardised_rates(cells, per_exposure, strata, units, standard, request.level)
+    notes += more
+    return expected, Direct(**direct._asdict())
+
+
+def _layout(
+    request: EstimateRequest, units: Units, seen: Observations, exposure: Floats, notes: list[Note]
+) -> tuple[Layout, Bools]:
+    """The layout of the units that get an estimate, and which those are."""
+    if not seen.extent[2].any():
+        raise InputError("No row has both a count and any events to expect.", "counts")
+    covered = units.sum(exposure) if "missing" in request.method.uses else seen.exposure
+    present = covered > 0
+    covariates, more = units.covariates(request.covariates, exposure, present)
+    notes += more
+    plain = request.exposure is None and request.strata is None and units.of_row is None
+    layout = Layout(
+        units.count,
+        None if plain and request.counts.known.all() else covered,
+        covariates,
+        units.groups(request.groups),
+    )
+    return layout.take(present), present
+
+
+def _inference_notes(found: Inference, level: float | None) -> list[Note]:
+    notes = [] if found.posterior is None else list(found.posterior.notes)
+    if not found.observed.extent[1].any():
+        notes.append(Note("no-events", "Every count is zero; only the upper limits say much."))
+    if found.posterior is not None and found.exact and level is not None:
+        message = (
+            "The fitted prior is a point, or a few, so its own intervals would be too narrow. "
+            "Exact ones stand in wherever there is a count."
+        )
+        notes.append(Note("prior-collapsed", message))
+    return notes
 
 
 def _with_gaps(values: Floats, present: Bools) -> Floats:
@@ -142,22 +136,44 @@ def _with_gaps(values: Floats, present: Bools) -> Floats:
     return spread
 
 
-def _total(count: float, events: float, level: float | None) -> Total:
-    if level is None:
-        return Total(observed=count, estimate=events, lower=None, upper=None)
-    lower, upper = garwood(np.array([count]), level)
-    return Total(observed=count, estimate=events, lower=lower[0], upper=upper[0])
+def _interval(
+    method: Method, found: Inference, level: float, per: float, present: Bools
+) -> Interval:
+    if isinstance(method, Multinomial):
+        trials = found.observed.counts.sum()
+        limits = [trials * share for share in clopper_pearson(found.observed.counts, trials, level)]
+    else:
+        limits = list(found.bounds(level))
+    scale = per / found.exposure
+    lower, upper = (_with_gaps(limit * scale, present) for limit in limits)
+    kind: Literal["exact", "posterior"] = "exact" if found.exact else "posterior"
+    return Interval(kind=kind, level=level, lower=lower, upper=upper)
 
 
-def _group_totals(
-    grouping: Grouping, counts: Floats, events: Floats, level: float | None
-) -> GroupTotals:
-    observed = grouping.sum(counts)
-    lower, upper = (None, None) if level is None else garwood(observed, level)
+def _exceedance(
+    request: EstimateRequest, found: Inference, per: float, present: Bools
+) -> Exceedance | None:
+    if request.threshold is None or found.posterior is None:
+        return None
+    threshold = found.overall_rate() * per if request.threshold == "overall" else request.threshold
+    probability = _with_gaps(found.posterior.joint.rates.above(threshold / per), present)
+    flagged = flag(probability, request.false_discovery_rate)
+    return Exceedance(threshold=threshold, probability=probability, flagged=flagged)
+
+
+def _total(found: Inference, level: float | None) -> Total:
+    limits = (None, None) if level is None else found.bounds(level, overall)
+    lower, upper = (None if limit is None else limit.item() for limit in limits)
+    observed = found.observed.counts.sum()
+    return Total(observed=observed, estimate=found.events.sum(), lower=lower, upper=upper)
+
+
+def _group_totals(found: Inference, grouping: Grouping, level: float | None) -> GroupTotals:
+    lower, upper = (None, None) if level is None else found.bounds(level, grouping.sum)
     return GroupTotals(
         labels=grouping.labels,
-        observed=observed,
-        estimate=grouping.sum(events),
+        observed=grouping.sum(found.observed.counts),
+        estimate=grouping.sum(found.events),
         lower=lower,
         upper=upper,
     )

@@ -27,11 +27,14 @@ def _at_most(limit: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
+def coded_columns(covariates: dict[str, Floats | list[str]]) -> int:
+    return sum(len(set(c)) - 1 if isinstance(c, list) else 1 for c in covariates.values())
+
+
 def _few_once_coded(
     covariates: dict[str, Floats | list[str]], info: ValidationInfo
 ) -> dict[str, Floats | list[str]]:
-    coded = sum(len(set(c)) - 1 if isinstance(c, list) else 1 for c in covariates.values())
-    if coded > (most := limits_of(info).max_covariates):
+    if (coded := coded_columns(covariates)) > (most := limits_of(info).max_covariates):
         raise InputError(
             f"These make {coded:,} columns, one for each number and each further category; the "
             f"limit is {most}. Merge rare categories, and send numbers as numbers."

@@ -70,9 +70,12 @@ class Units:
         }
 
     def covariates(
-        self, columns: Mapping[str, Floats | list[str]] | None, exposure: Floats | None = None
+        self,
+        columns: Mapping[str, Floats | list[str]] | None,
+        exposure: Floats | None = None,
+        among: Bools | None = None,
     ) -> tuple[Covariates | None, list[Note]]:
-        """The coded covariates of each unit, without those that add nothing."""
+        """The coded covariates of each unit, without those that add nothing `among` some units."""
         if not columns:
             return None, []
         notes = []
@@ -88,7 +91,7 @@ class Units:
                 message = f"{quote(name)} varies within units; its mean by exposure was used."
                 notes.append(Note("covariate-averaged", message))
         coded = Covariates.code(by_unit)
-        kept = coded.independent()
+        kept = coded.independent(among)
         single = [n for n, c in by_unit.items() if isinstance(c, Grouping) and len(c.labels) == 1]
         if dropped := single + [name for name in coded.names if name not in kept.names]:
             names = ", ".join(map(quote, dropped))

@@ -13,6 +13,8 @@ from closs.core.method import Give, Method, TotalWeight, Use
 from closs.core.models.posterior import Posterior
 from closs.core.observations import Observations
 
+WITH_COVARIATES: tuple[Use, ...] = ("unequal-exposure", "covariates", "missing", "suppressed")
+
 
 class Model(Method):
     """Declares a `posterior` and its cost; estimates and intervals are derived from it."""
@@ -38,7 +40,6 @@ class Model(Method):
         """Roughly how long one core takes to fit `tables` tables."""
 
     def interval_seconds(self, layout: Layout, tables: int = 1) -> float:
-        """What intervals add to `seconds`."""
         return 2e-4 + 4e-7 * tables * layout.units
 
     def events(self, posterior: Posterior, counts: Floats, exposure: Floats) -> Floats:

@@ -66,8 +66,9 @@ class Posterior:
 
     def total_bounds(self, exposure: Floats, add: Sum, level: float) -> Bounds:
         """The interval of each sum of expected events."""
-        bounds = self.joint.totals(exposure, add).bounds(level)
-        return _holding(add(exposure * self.rates.mean), bounds)
+        mean = add(exposure * self.rates.mean)
+        lower, upper = _holding(mean, self.joint.totals(exposure, add).bounds(level))
+        return Bounds(lower, upper * (mean > 0))  # A group may have no unit left.
 
     def bayes_rule(self, counts: Floats, exposure: Floats, c: float) -> Floats:
         """The expected events that minimise the posterior c-Loss; thesis (2.2)."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from closs.core.models.likelihood import Likelihood, Spread, weighted_gram
 from closs.core.models.marginals import POINT_SHAPE, Gamma
 from closs.core.models.newton import Peak, Surface, maximise
 from closs.core.models.ranges import with_stand_ins
+from closs.core.notes import Note
 from closs.core.observations import Observations
 
 # The weight of the prior that holds coefficients which the data would send to infinity.
@@ -63,6 +65,42 @@ class Regression:
         for move, shape_move in zip(moves, self.peak.root[:, -1].T, strict=True):
             move += by_shape * shape_move.reshape(*by_shape.shape[:-1], 1)
         return moves
+
+    def coefficients(self, layout: Layout) -> dict[str, Any]:
+        """Those of one table's log rate, on the caller's scale, with their standard errors."""
+        to_caller, names = to_callers_scale(layout), layout.covariate_names
+        intercept, *slopes = (to_caller @ self.peak.point[0, :-1]).tolist()
+        error, *errors = np.linalg.norm(to_caller @ self.peak.root[0, :-1], axis=1).tolist()
+        return {
+            "intercept": intercept + np.log(self.likelihood.overall).item(),
+            "intercept_standard_error": error,
+            "coefficients": dict(zip(names, slopes, strict=True)),
+            "standard_errors": dict(zip(names, errors, strict=True)),
+        }
+
+    @property
+    def notes(self) -> list[Note]:
+        if len(self.likelihood.design) == 1 or not self.restrained.any():
+            return []
+        message = (
+            "Some coefficient has no finite estimate, as when a category has no events. A weak "
+            "prior, worth half an event for each coefficient, keeps them all finite."
+        )
+        return [Note("coefficients-restrained", message)]
+
+
+def to_callers_scale(layout: Layout) -> Floats:
+    """The matrix from the coefficients of a `Likelihood` to those of the caller's covariates."""
+    if layout.covariates is None:
+        return np.ones((1, 1))
+    matrix = layout.covariates.from_basis()
+    matrix[:, 1:] *= np.sqrt(layout.units)
+    return matrix
+
+
+def regression_seconds(layout: Layout, tables: int) -> float:
+    columns = len(layout.covariate_names)
+    return 2e-3 + tables * (5e-5 + layout.units * (6e-7 + 1e-7 * columns) + 1e-6 * columns**2)
 
 
 def fit_regression(

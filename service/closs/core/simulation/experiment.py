@@ -41,11 +41,13 @@ class Experiment:
     @cached_property
     def seconds_a_replicate(self) -> float:
         layout, tables = self.world.layout, self._most_tables
-        scoring = 5e-10 + 5e-9 * self.per_unit + 1e-7 * (self.level is not None)
+        scoring = 5e-10 + 5e-9 * self.per_unit
         seconds = layout.units * self.world.seconds_a_value
         for method in self.methods:
-            fits = method.seconds(layout, tables) / tables * (1 if self.level is None else 2)
-            seconds += fits + layout.units * scoring + 5e-9
+            fits = method.seconds(layout, tables)
+            if self.level is not None:
+                fits += fits + method.interval_seconds(layout, tables)
+            seconds += fits / tables + layout.units * scoring + 5e-9
         return seconds
 
     @property
