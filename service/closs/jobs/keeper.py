@@ -1,6 +1,7 @@
 """The thread that opens the store, looks after it, and keeps trying while it is down."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, TypeVar
@@ -19,6 +20,8 @@ T = TypeVar("T")
 _NICENESS = 10
 _ROUND_SECONDS = 1
 _CLOSING_SECONDS = 3
+# A store that hangs raises no error. This outlasts any wait for a frozen machine's locks.
+SILENT_SECONDS = 45
 
 DOWN = "The job store cannot be reached just now."
 
@@ -33,12 +36,13 @@ class Keeper:
         self._settings = settings
         self._store: Store | None = None
         self._trouble: str | None = "not yet opened"
+        self._heard_at = 0.0
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._keep, name="closs-keeper", daemon=True)
 
     @property
     def healthy(self) -> bool:
-        return self._trouble is None
+        return self._trouble is None and time.monotonic() - self._heard_at < SILENT_SECONDS
 
     def start(self) -> None:
         if self._thread.ident is None and not self._stop.is_set():
@@ -70,6 +74,7 @@ class Keeper:
                 try:
                     tidy = tidy or self._open(opened)
                     self.unfinished = tidy()
+                    self._heard_at = time.monotonic()
                     self._report(None)
                 except Exception as error:
                     self._report(error)

@@ -6,7 +6,8 @@ import sqlalchemy as sa
 
 from closs.jobs.database import StoreError, lock_schema
 
-# Raise this, and convert older stores in `prepare`, whenever the tables or a Plan's fields change.
+# Raise this, and convert older stores in `prepare`, whenever the tables change or a stored plan,
+# request or result would no longer parse. tests/jobs/stores holds a store of each format.
 FORMAT = 1
 
 _metadata = sa.MetaData()
@@ -79,9 +80,13 @@ def prepare(engine: sa.Engine) -> str:
         if not sa.inspect(connection).has_table(about.name):
             _metadata.create_all(connection)
             connection.execute(about.insert().values(format=FORMAT, salt=secrets.token_hex(16)))
-        if (found := connection.scalar(sa.select(about.c.format))) != FORMAT:
-            raise StoreError(f"The store has format {found}, from a later release: upgrade closs.")
+        check_format(connection)
         return connection.execute(sa.select(about.c.salt)).scalar_one()
+
+
+def check_format(connection: sa.Connection) -> None:
+    if (found := connection.scalar(sa.select(about.c.format))) != FORMAT:
+        raise StoreError(f"The store has format {found}, from a later release: upgrade closs.")
 
 
 def blob(job_id: str, kind: str) -> sa.Select[bytes]:

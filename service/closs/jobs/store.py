@@ -38,10 +38,8 @@ class Store:
             if key is not None and (first := _repeated(connection, key, request)):
                 return first
             most = self._limits.max_unfinished_jobs
-            if (
-                connection.execute(sa.select(sa.func.count()).where(UNFINISHED)).scalar_one()
-                >= most
-            ):
+            unfinished = connection.execute(sa.select(sa.func.count()).where(UNFINISHED))
+            if unfinished.scalar_one() >= most:
                 raise UnavailableError(f"The limit of {most} unfinished jobs is reached.")
             job = Job(secrets.token_hex(16), "queued", 0.0)
             row = jobs.insert().values(

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from closs.jobs.database import reclaim
 from closs.jobs.ledger import JobOverError, Ledger
 from closs.jobs.queue import Queue, Turn
-from closs.jobs.schema import NOW, UNFINISHED, jobs
+from closs.jobs.schema import NOW, UNFINISHED, check_format, jobs
 from closs.operations.simulate import VERSION
 
 # A turn beats each second. Rerunning one that was only slow wastes work and changes no number.
@@ -24,6 +24,7 @@ def tidy(engine: sa.Engine, queue: Queue, ledger: Ledger, has_pool: bool) -> int
     """Do the chores, and return the number of unfinished jobs."""
     turns = queue.turns()
     with engine.connect() as connection:
+        check_format(connection)  # A later release may convert the store while this one runs.
         now = connection.execute(sa.select(NOW)).scalar_one()
         unfinished = connection.execute(jobs.select().where(UNFINISHED)).all()
         due = sa.select(jobs.c.id).where(jobs.c.expires_at <= now).limit(_MOST_EXPIRED_AT_ONCE)
