@@ -1,7 +1,5 @@
-import numpy as np
 import orjson
 import pytest
-from scipy.stats import poisson
 
 from closs.charts import draw, risks
 from closs.core.errors import InputError
@@ -9,7 +7,7 @@ from closs.operations import simulate
 from closs.operations.choose_c import ChooseCRequest, choose_c
 from closs.operations.limits import DEFAULT_LIMITS
 from closs.operations.risk import risk, risk_curve
-from tests.charts.drawing import Drawing, drawn
+from tests.charts.drawing import Drawing, drawn, total_cost_percent
 
 
 def simulated(family, **fields):
@@ -17,12 +15,6 @@ def simulated(family, **fields):
         family, orjson.dumps({"replicates": 300, "seed": 1} | fields), DEFAULT_LIMITS
     )
     return simulate.finish(plan, sum(simulate.run_chunk(plan, i) for i in range(plan.chunks)))
-
-
-def total_cost_percent(units, total, c):
-    z = np.arange(400)
-    estimate = z * (1 - (units - 1) / (units - 1 + (1 + c) * z))
-    return 100 * (poisson.pmf(z, total) @ (estimate - total) ** 2 / total - 1)
 
 
 def test_the_trade_off_shows_the_totals_cost_at_each_c():

@@ -119,6 +119,33 @@ def test_the_funnel_marks_and_names_the_flagged_units():
     assert flagged[1] < others[:, 1].min()
 
 
+def test_the_funnel_is_as_wide_as_the_counts_whatever_the_scale():
+    table = {"counts": [90, 100, 110], "exposure": [5000] * 3, "per": 1e5, "method": "raw"}
+    drawing, _ = drawn(estimate, "funnel", **table)
+    first_beyond = poisson.isf(0.025, 100) + 1
+    assert first_beyond - 1 < drawing.y_values(drawing.path("dasharray")[0, 1]) / 20 < first_beyond
+
+
+def test_hidden_counts_do_not_raise_the_funnels_centre():
+    drawing, _ = drawn(estimate, "funnel", counts=[30, 34, *[{"min": 1, "max": 3}] * 2])
+    assert 16 < drawing.y_values(drawing.path("#1c2430; stroke-width: 0.8")[0, 1]) < 18
+    assert "2 units · 2 more without a raw rate" in drawing.texts
+
+
+def test_flagged_units_stand_out_among_the_estimates():
+    drawing, reply = drawn(estimate, counts=[10, 12, 90, 11, 9], threshold=40)
+    flagged = drawing.x_values(drawing.marks(f"fill: {ORANGE}")[:, 0])
+    assert flagged == pytest.approx([reply.estimates[2]], abs=1e-3)
+    assert drawing.x_values(drawing.path(f"stroke: {ORANGE}")[0, 0]) == pytest.approx(40, abs=1e-3)
+
+
+@both
+def test_a_narrow_chart_shows_the_same_on_a_smaller_sheet(chart):
+    wide, narrow = (drawn(estimate, name, **TOWNS)[0] for name in (chart, f"{chart}-narrow"))
+    assert narrow.root.get("width") == "300pt"
+    assert len(narrow.marks(f"fill: {BLUE}")) == len(wide.marks(f"fill: {BLUE}")) == 4
+
+
 @pytest.mark.parametrize("level", [0.95, 0.998])
 def test_a_count_is_outside_the_funnel_when_its_poisson_tail_is_small(level):
     means = np.geomspace(0.01, 3000, 150)

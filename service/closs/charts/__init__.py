@@ -10,7 +10,7 @@ from closs.charts.sheet import NARROW, WIDE, render
 from closs.core.errors import InputError, quote, suggest
 from closs.core.losses import Loss
 from closs.operations.choose_c import ChooseCReply, ChooseCRequest
-from closs.operations.estimate import EstimateReply, EstimateRequest
+from closs.operations.estimate_models import EstimateReply, EstimateRequest
 from closs.operations.forecast_models import ForecastReply, ForecastRequest
 from closs.operations.normal import NormalEstimateReply
 from closs.operations.reply import Reply
@@ -37,7 +37,7 @@ def _charts_of(request: Request | None, reply: Reply) -> dict[str, Callable[[], 
     match request, reply:
         case EstimateRequest() as table, EstimateReply() as rates:
             return {
-                "estimates": partial(estimates.raw_and_estimated, rates, estimates.scale_of(table)),
+                "estimates": partial(estimates.ranked_rates, table, rates),
                 "funnel": partial(estimates.rates_funnel, table, rates),
             }
         case ForecastRequest() as history, ForecastReply() as coming:
@@ -46,7 +46,7 @@ def _charts_of(request: Request | None, reply: Reply) -> dict[str, Callable[[], 
                 "units": partial(forecasts.by_unit, coming),
             }
         case _, NormalEstimateReply() as means:
-            return {"estimates": partial(estimates.raw_and_estimated, means, "Value")}
+            return {"estimates": partial(estimates.ranked_means, means)}
         case _, RiskCurveReply() as curve:
             by_loss = {str(loss): partial(risks.loss_curve, curve, loss) for loss in curve.risk}
             return {"savings": partial(risks.savings_curve, curve), **by_loss}

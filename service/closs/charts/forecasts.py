@@ -33,8 +33,8 @@ def total_with_history(request: ForecastRequest, reply: ForecastReply) -> Axes:
     axes.plot(span, mean, color=BLUE, linewidth=2.5, solid_capstyle="butt", label=name)
     if reply.interval and total.lower is not None and total.upper is not None:
         name = f"{percent(reply.interval.level)} interval"
-        limits = total.lower / horizon, total.upper / horizon
-        axes.fill_between(span, *limits, color=PALE, linewidth=0, label=name)
+        heights = np.array([total.lower, total.upper, total.upper, total.lower]) / horizon
+        axes.fill(span.repeat(2), heights, color=PALE, linewidth=0, label=name)
     axes.set_xlim(-0.5 - last / 100, span[1] + 0.1 + last / 100)
     axes.set_ylim(0, 1.08 * axes.dataLim.y1 or 1)
     _name_periods(axes, timeline.name_at | dict(enumerate(reply.periods, int(first))), int(first))
@@ -42,7 +42,7 @@ def total_with_history(request: ForecastRequest, reply: ForecastReply) -> Axes:
 
 
 def by_unit(reply: ForecastReply) -> Axes:
-    values = Values(reply.labels, reply.forecasts, None, reply.interval, "Forecast")
+    values = Values(reply.labels, reply.forecasts, None, reply.interval, name="Forecast")
     return ranked("Each unit's forecast", _coming(reply), "Events", values)
 
 

@@ -1,16 +1,16 @@
 """The funnel plot: raw rates against exposure, between the limits that chance alone would set."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from closs.charts.ranked import MOST_DRAWN, view
-from closs.charts.sheet import BLUE, DOT, GREY, INK, ORANGE, log_x, sheet
+from closs.charts.sheet import BLUE, DOT, FLAG, GREY, INK, ORANGE, log_x, sheet
 from closs.charts.words import fit, number, percent, plural, text_width, unit_name
 from closs.core.arrays import Bools, Floats, Ints
 from closs.core.intervals import gamma_quantile
+from closs.operations.estimate_models import EstimateReply
 
 _LEVELS = {0.95: "--", 0.998: ":"}
 _CELLS = 90
@@ -18,21 +18,16 @@ _MOST_NAMED = 6
 
 
 def funnel(
-    scale: str,
-    labels: Sequence[str] | None,
-    raw: Floats,
-    exposure: Floats,
-    events: float,
-    flagged: Bools | None,
-    threshold: float | None,
+    reply: EstimateReply, exposure: Floats, overall: float, per: float, across: str, scale: str
 ) -> Axes:
-    """With equal exposures there is no funnel, so the units stand in the table's order."""
-    units = np.flatnonzero(~np.isnan(raw) & (exposure > 0))
-    rates, exposure = raw[units], exposure[units]
-    marked = np.zeros(len(units), bool) if flagged is None else flagged[units]
+    """A raw rate is `per` × events ÷ exposure. `across` and `scale` name the two axes."""
+    units, alarm = np.flatnonzero(~np.isnan(reply.raw)), reply.exceedance
+    rates, exposure = reply.raw[units], exposure[units]
     facts = [plural(len(units), "unit")]
-    if threshold is not None:
-        facts.append(f"{marked.sum():,} flagged as probably above {number(threshold)}")
+    if absent := len(reply.raw) - len(units):
+        facts.append(f"{absent:,} more without a raw rate")
+    if alarm is not None:
+        facts.append(f"{alarm.flagged.sum():,} flagged as probably above {number(alarm.threshold)}")
     if len(units) > MOST_DRAWN:
         facts.append("close points merged")
     axes = sheet("Raw rates against what chance allows", " · ".join(facts))
@@ -43,47 +38,36 @@ def funnel(
     if exposure.max() > exposure.min() * (1 + 1e-9):
         x, ends = exposure, (exposure.min() / 1.2, exposure.max() * 1.2)
         log_x(axes, *ends)
-        across = sizes = np.geomspace(*ends, 200)
-        axes.set_xlabel("Exposure")
-    else:
-        x, across = (units + 1).astype(float), np.array([-0.01, 1.01]) * (len(raw) + 1)
+        along = sizes = np.geomspace(*ends, 200)
+        axes.set_xlabel(across)
+    else:  # There is no funnel, only a band.
+        x, along = (units + 1).astype(float), np.array([-0.01, 1.01]) * (len(reply.raw) + 1)
         sizes = np.full(2, exposure[0])
-        axes.set_xlim(*across)
+        axes.set_xlim(*along)
         axes.locator_params("x", integer=True)
         axes.set_xlabel("Units in the table's order")
 
-    overall = rates @ exposure / exposure.sum()
-    shown = np.array([overall, overall if threshold is None else threshold])
-    curves = {}
-    if events > 0:
-        means = sizes * events / exposure.sum()
-        curves = {level: overall * limits(means, level) / means for level in _LEVELS}
-        shown = np.append(shown, curves[0.998][:, -1])
-    low, high = view(np.append(shown, rates[marked]), rates)
+    marked = np.zeros(len(units), bool) if alarm is None else alarm.flagged[units]
+    threshold = overall if alarm is None else alarm.threshold
+    means = sizes * overall / per
+    curves = {level: overall * limits(means, level) / means for level in _LEVELS if overall > 0}
+    narrowest = [curve[:, -1] for curve in curves.values()]
+    low, high = view(np.hstack([overall, threshold, *narrowest, rates[marked]]), rates)
     axes.set_ylim(low, high)
 
-    look: dict[str, Any]
-    axes.axhline(overall, color=INK, linewidth=0.8, zorder=3, label="Overall")
+    look: dict[str, Any] = {"color": INK, "linewidth": 0.8, "zorder": 3}
+    axes.axhline(overall, **look, label="Overall")
     for level, (lower, upper) in curves.items():
-        look = {"color": INK, "linewidth": 0.9, "linestyle": _LEVELS[level], "zorder": 3}
-        axes.plot(across, np.minimum(upper, 2 * high), **look, label=percent(level))
-        axes.plot(across, np.where(lower > 0, lower, np.nan), **look)
-    if threshold is not None and not np.isclose(threshold, overall, rtol=1e-6, atol=0):
-        axes.axhline(threshold, color=ORANGE, linewidth=0.8, zorder=3, label="Threshold")
+        axes.plot(along, np.minimum(upper, 2 * high), _LEVELS[level], **look, label=percent(level))
+        axes.plot(along, np.where(lower > 0, lower, np.nan), _LEVELS[level], **look)
+    if abs(threshold - overall) > (high - low) / 200:
+        axes.axhline(threshold, **look | {"color": ORANGE}, label="Threshold")
 
-    beyond = (rates > high) | (rates < low)
     points = np.column_stack([x, np.clip(rates, low, high)])
-    size = float(np.clip(70 / len(units) ** 0.5, 2.5, 6))
-    for chosen, look, name in (
-        (~marked & ~beyond, {"color": BLUE, "alpha": 0.6}, "Unit"),
-        (marked, {"color": ORANGE, "marker": "D", "zorder": 4}, "Flagged"),
-        (beyond, {"color": GREY, "marker": "X", "clip_on": False}, "Off the axis"),
-    ):
-        if chosen.any():
-            axes.plot(*_thinned(axes, points[chosen]).T, **DOT | look, markersize=size, label=name)
+    _scatter(axes, points, marked, beyond=(rates > high) | (rates < low))
     excess = np.where(marked, (rates - overall) * np.sqrt(exposure), -np.inf)
     notable = _largest(excess, min(int(marked.sum()), 3 * _MOST_NAMED))
-    _name(axes, points[notable], [unit_name(labels, unit) for unit in units[notable]])
+    _name(axes, points[notable], [unit_name(reply.labels, unit) for unit in units[notable]])
     return axes
 
 
@@ -91,9 +75,21 @@ def limits(means: Floats, level: float) -> Floats:
     """The lower and upper count for each mean, such that a count lies beyond them just when its
     exact interval leaves that mean out. They are that interval's ends, read the other way."""
     tail = (1 - level) / 2
-    counts = np.geomspace(max(means.min() / 4 - 9, 1), 2 * means.max() + 30, 2000)
+    counts = np.geomspace(max(means.min() / 4 - 9, 0.1), 2 * means.max() + 30, 2000)
     lower = np.interp(means, gamma_quantile(counts, 1 - tail), counts - 1)
     return np.array([lower, np.interp(means, gamma_quantile(counts, tail), counts)])
+
+
+def _scatter(axes: Axes, points: Floats, marked: Bools, beyond: Bools) -> None:
+    size = float(np.clip(70 / len(points) ** 0.5, 2.5, 6))
+    kinds: list[tuple[Bools, dict[str, Any], str]] = [
+        (~marked & ~beyond, {"color": BLUE, "alpha": 0.6}, "Unit"),
+        (marked, FLAG, "Flagged"),
+        (beyond, {"color": GREY, "marker": "X", "clip_on": False}, "Off the axis"),
+    ]
+    for chosen, look, name in kinds:
+        if chosen.any():
+            axes.plot(*_thinned(axes, points[chosen]).T, **DOT | look, markersize=size, label=name)
 
 
 def _thinned(axes: Axes, points: Floats) -> Floats:

@@ -2,22 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from closs.charts.sheet import BLUE, DOT, GREY, MOST_ROWS, PALE, RING, row_sheet, segments, sheet
+from closs.charts.sheet import (
+    BLUE,
+    DOT,
+    FLAG,
+    GREY,
+    MOST_ROWS,
+    ORANGE,
+    PALE,
+    RING,
+    row_sheet,
+    segments,
+    sheet,
+)
 from closs.charts.words import percent, plural, unit_name
 from closs.core.arrays import Floats, Ints
+from closs.operations.estimate_models import Exceedance, Interval
+from closs.operations.forecast_models import PredictiveInterval
 
 MOST_DRAWN = 3000
-
-
-class Limits(Protocol):
-    level: float
-    lower: Floats
-    upper: Floats
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,8 @@ class Values:
     labels: Sequence[str] | None
     estimates: Floats
     raw: Floats | None
-    interval: Limits | None
+    interval: Interval | PredictiveInterval | None
+    alarm: Exceedance | None = None
     name: str = "Estimate"
 
 
@@ -63,9 +72,15 @@ def _plot(axes: Axes, values: Values, units: Ints, at: Floats, in_rows: bool) ->
     raw = np.empty(0) if values.raw is None else values.raw[units]
     interval = values.interval
     limits = [] if interval is None else [interval.lower[units], interval.upper[units]]
-    low, high = view(estimates, raw, *limits)
+    threshold = [] if values.alarm is None else [values.alarm.threshold]
+    low, high = view(np.append(estimates, threshold), raw, *limits)
     size = 6.5 if in_rows else float(np.clip(50 / len(units) ** 0.5, 2, 4.5))
     dots(at, estimates, **DOT, color=BLUE, markersize=size, zorder=4, label=values.name)
+    if (alarm := values.alarm) is not None:
+        if (flagged := alarm.flagged[units]).any():
+            dots(at[flagged], estimates[flagged], **FLAG, markersize=size, label="Flagged")
+        rule = axes.axvline if in_rows else axes.axhline
+        rule(alarm.threshold, color=ORANGE, linewidth=0.8, zorder=3, label="Threshold")
     if interval is not None:
         segments(
             axes,
@@ -78,7 +93,11 @@ def _plot(axes: Axes, values: Values, units: Ints, at: Floats, in_rows: bool) ->
             label=f"{percent(interval.level)} interval",
         )
     if len(raw):
-        look = RING | {"markersize": size + 2} if in_rows else DOT | {"markersize": size}
+        look = (
+            RING | {"markersize": size + 2}
+            if in_rows
+            else DOT | {"markersize": size, "alpha": 0.55}
+        )
         within = np.where((raw < low) | (raw > high), np.nan, raw)
         dots(at, within, **look | {"color": GREY}, label="Raw")
         for beyond, edge, marker in (raw > high, high, "^>"), (raw < low, low, "v<"):

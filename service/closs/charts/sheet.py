@@ -26,6 +26,7 @@ INK, GREY, RULE, BLUE, PALE, ORANGE = (
     "#c8500a",
 )
 DOT: dict[str, Any] = {"linestyle": "", "marker": "o", "markeredgewidth": 0}
+FLAG: dict[str, Any] = DOT | {"marker": "D", "color": ORANGE, "zorder": 5}
 RING: dict[str, Any] = {"linestyle": "", "marker": "o", "markerfacecolor": "none", "color": GREY}
 
 # Lengths are in points.
