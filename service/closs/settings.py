@@ -32,6 +32,17 @@ def _origin(given: str) -> str:
     return origin
 
 
+def _database_url(url: str) -> str:
+    sqlite = r"sqlite:///(?!:memory:)[^?]+"
+    host = r"([^@:/?\[]*|\[[\da-fA-F:.]+\])(:\d+)?"
+    if not re.fullmatch(rf"{sqlite}|postgres(ql)?(\+psycopg)?://([^@]*@)?{host}([/?][^@]*)?", url):
+        raise ValueError(
+            "Write it like sqlite:////var/lib/closs/jobs.sqlite or "
+            "postgresql://user:password@host/database, with %40 for an @ in the password."
+        )
+    return url
+
+
 _Item = TypeVar("_Item")
 CommaList = Annotated[list[_Item], NoDecode, BeforeValidator(_split_commas)]
 
@@ -41,7 +52,7 @@ class Settings(BaseSettings, Limits):
         env_prefix="CLOSS_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
     )
 
-    database_url: str | None = Field(None, repr=False)
+    database_url: Annotated[str, AfterValidator(_database_url)] | None = Field(None, repr=False)
     workers: int = Field(default_factory=usable_cores, ge=0)
     api_keys: CommaList[Annotated[str, AfterValidator(_key)]] = Field([], repr=False)
     cors_origins: CommaList[Annotated[str, AfterValidator(_origin)]] = []

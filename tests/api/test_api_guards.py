@@ -110,6 +110,11 @@ def test_origins_are_put_as_a_browser_writes_them():
         ("API_KEYS", "hush hush"),
         ("CORS_ORIGINS", "app.example.org"),
         ("CORS_ORIGINS", APP + "/page"),
+        ("DATABASE_URL", "sqlite://"),
+        ("DATABASE_URL", "sqlite:///:memory:"),
+        ("DATABASE_URL", "/var/lib/jobs.sqlite"),
+        ("DATABASE_URL", "mysql://me:hush@db/jobs"),
+        ("DATABASE_URL", "postgresql://me:hush@hush@db/jobs"),
         ("MAX_ROWS", "0"),
         ("MAX_UPLOAD_SECONDS", "inf"),
     ],
@@ -119,6 +124,19 @@ def test_a_setting_that_cannot_be_meant_is_refused(monkeypatch, name, value):
     with pytest.raises(ValidationError, match=name.lower()) as refusal:
         Settings()
     assert "hush" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "sqlite:///jobs.sqlite",
+        "postgres://db/jobs",
+        "postgresql+psycopg://me:a%40b@[::1]:5432/jobs?sslmode=require",
+        "postgresql://me@/jobs?host=/run/postgresql",
+    ],
+)
+def test_the_usual_database_addresses_are_taken(url):
+    assert Settings(database_url=url).database_url == url
 
 
 def test_the_limits_are_shown_without_the_secrets():
