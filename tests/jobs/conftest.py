@@ -1,6 +1,7 @@
 import pytest
 
 from tests.jobs.postgresql import BINARIES, running_postgresql
+from tests.jobs.rig import Rig
 
 
 @pytest.fixture(scope="session")
@@ -11,6 +12,14 @@ def postgresql():
         yield server
 
 
-@pytest.fixture
-def store_file(tmp_path):
-    return tmp_path / "jobs.sqlite"
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def new_store(request, tmp_path_factory):
+    """Gives the URL of an empty database, of each kind in turn."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgresql").new_database
+    return lambda: f"sqlite:///{tmp_path_factory.mktemp('store')}/new/jobs.sqlite"
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    return Rig(tmp_path_factory.mktemp("rig"))

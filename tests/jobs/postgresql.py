@@ -38,6 +38,14 @@ class Postgresql:
     def stop(self) -> None:
         self.run("pg_ctl", "stop", "--mode=immediate")
 
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
     def run(self, program: str, *arguments: str) -> None:
         command = [BINARIES.with_name(program), "--pgdata=data", *arguments]
         subprocess.run(command, cwd=self.folder, user=_USER, check=True, stdout=subprocess.DEVNULL)

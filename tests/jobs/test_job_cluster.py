@@ -1,81 +1,89 @@
 """Replicas and workers that share PostgreSQL."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
-import psutil
+import psycopg
 
-from tests.jobs.helpers import (
-    advance,
-    expected,
-    is_gone,
-    look,
-    outcome,
-    running_worker,
-    simulation,
-    submit,
-)
+from closs.jobs import keeper as keeper_module
+from closs.settings import Settings
+from tests.jobs.helpers import is_ready, look, outcome, query, simulate, stop, submit
+from tests.jobs.rig import expected, simulation
 from tests.service import wait_until
 
-CHUNKS = 6
 
+def test_any_replica_answers_and_a_frozen_workers_chunks_are_rerun(postgresql, rig, start_service):
+    url, request = postgresql.new_database(), simulation(8)
+    one, other = (start_service(database_url=url, workers=0, prefix=rig.prefix()) for _ in range(2))
+    with ThreadPoolExecutor(8) as threads:
+        key = {"idempotency-key": "k"}
+        [job_id] = set(threads.map(lambda to: submit(to, request, **key), [one, other] * 4))
+    assert look(one, job_id)["status"] == look(other, job_id)["status"] == "queued"
 
-def test_any_replica_answers_and_a_frozen_workers_chunks_are_rerun(
-    postgresql, start_service, tmp_path
-):
-    url = postgresql.new_database()
-    one, other = (start_service(database_url=url, workers=0) for _ in range(2))
-    job_id = submit(one, CHUNKS, **{"idempotency-key": "k"})
-    assert submit(other, CHUNKS, **{"idempotency-key": "k"}) == job_id
-    assert look(other, job_id)["status"] == "queued"
+    with rig.worker(url) as frozen, rig.holding(request, 0) as release:
+        rig.runner(request, 0)
+        with rig.worker(url, workers=2) as rescuer:
+            wait_until(
+                lambda: 7 in rig.chunks_started(request)
+            )  # Both workers have a part in the job.
+            frozen.send_signal(signal.SIGSTOP)  # Its connections stay open, and it never answers.
+            assert rig.runner(request, 0, attempt=2).ppid() == rescuer.pid
+            release()
+            assert outcome(other, job_id)["result"] == expected(request)
+            assert stop(rescuer) == 0
 
-    with running_worker(url, tmp_path / "frozen") as frozen:
-        advance(other, job_id)
-        frozen.send_signal(signal.SIGSTOP)  # Its connections stay open, and it never answers.
-        with running_worker(url, tmp_path / "rescuer", workers=2) as rescuer:
-            assert outcome(other, job_id)["result"] == expected(CHUNKS)
-            children = psutil.Process(rescuer.pid).children()
-            rescuer.terminate()
-            assert rescuer.wait(30) == 0
-            assert children
-            assert all(map(is_gone, children))
-
-        frozen.send_signal(signal.SIGCONT)
-        assert outcome(one, submit(one, 0.001))["result"] == expected(0.001)
-        assert look(one, job_id)["result"] == expected(CHUNKS)
+        frozen.send_signal(signal.SIGCONT)  # It comes back with sums that are no longer wanted.
+        assert simulate(one, later := simulation(2)).json() == expected(later)
+        assert look(one, job_id)["result"] == expected(request)
     assert len(one.processes()) == len(other.processes()) == 1
 
 
 def test_the_service_outlasts_a_store_that_is_down_at_first_and_again_later(
-    postgresql, start_service
+    postgresql, rig, start_service
 ):
-    def ready():
-        return service.client.get("/ready").status_code == 200
-
     def only_jobs_are_refused():
-        wait_until(lambda: not ready())
-        assert service.client.post("/estimate", json={"counts": [1, 2, 3]}).status_code == 200
-        short = service.client.post(
-            "/simulate", json=simulation(0.001), headers={"prefer": "wait=60"}
-        )
-        assert short.json() == expected(0.001)
-        assert service.client.post("/simulate", json=simulation(100)).status_code == 503
+        wait_until(lambda: not is_ready(service))
+        for path, body in {
+            "/estimate": {"counts": [1, 2, 3], "method": "c-loss"},
+            "/risk": {"means": [1, 2, 3]},
+            "/choose-c": {"units": 10},
+        }.items():
+            assert service.client.post(path, json=body).status_code == 200
+        assert simulate(service, short := simulation(1)).json() == expected(short)
+        assert simulate(service, short, "respond-async").status_code == 503
         assert service.client.get(f"/jobs/{'0' * 32}").status_code == 503
 
-    url = postgresql.new_database()
-    postgresql.stop()
-    try:
-        service = start_service(database_url=url)
+    url, request = postgresql.new_database(), simulation(6)
+    with postgresql.stopped():
+        service = start_service(database_url=url, prefix=rig.prefix())
         only_jobs_are_refused()
-    finally:
-        postgresql.start()
-    wait_until(ready)
-    job_id = submit(service, CHUNKS)
-    advance(service, job_id)
-    postgresql.stop()
-    try:
-        only_jobs_are_refused()
-    finally:
-        postgresql.start()
-    wait_until(ready)
-    assert outcome(service, job_id)["result"] == expected(CHUNKS)
+    wait_until(lambda: is_ready(service))
+    with rig.holding(request, 3) as release:
+        job_id = submit(service, request)
+        rig.runner(request, 3)
+        with postgresql.stopped():
+            release()
+            only_jobs_are_refused()
+    wait_until(lambda: is_ready(service))
+    assert outcome(service, job_id)["result"] == expected(request)
+    with postgresql.stopped():
+        stop(service.process)
     assert postgresql.password not in service.log_file.read_text()
+
+
+def test_a_store_that_hangs_or_is_converted_by_a_later_release_is_not_healthy(
+    postgresql, monkeypatch, capsys
+):
+    url = postgresql.new_database()
+    with closing(keeper_module.Keeper(Settings(database_url=url, workers=0))) as keeper:
+        keeper.start()
+        wait_until(lambda: keeper.healthy)
+        with monkeypatch.context() as patch, psycopg.connect(url) as connection:
+            patch.setattr(keeper_module, "SILENT_SECONDS", 2)
+            connection.execute("LOCK TABLE closs_jobs")
+            wait_until(lambda: not keeper.healthy)
+        wait_until(lambda: keeper.healthy)
+        query(url, "UPDATE closs_store SET format = format + 1 RETURNING format")
+        wait_until(lambda: not keeper.healthy)
+    assert "upgrade closs" in capsys.readouterr().err

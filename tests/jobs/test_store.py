@@ -62,14 +62,10 @@ class Opened:
         self.queue.delete(self.queue.turns())
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def opened(request, tmp_path_factory):
-    if request.param == "sqlite":
-        url = f"sqlite:///{tmp_path_factory.mktemp('store')}/new/jobs.sqlite"
-    else:
-        url = request.getfixturevalue("postgresql").new_database()
+@pytest.fixture(scope="module")
+def opened(new_store):
     with ExitStack() as stack:
-        engine = database.connect(url)
+        engine = database.connect(new_store())
         stack.callback(database.disconnect, engine)
         salt, queue = schema.prepare(engine), Queue(engine)
         stack.enter_context(queue.launched(None))
@@ -81,7 +77,7 @@ def _emptied(opened):
     opened.empty()
 
 
-on_sqlite = pytest.mark.parametrize("opened", ["sqlite"], indirect=True)
+on_sqlite = pytest.mark.parametrize("new_store", ["sqlite"], indirect=True, scope="module")
 
 
 def files_of(opened) -> list[Path]:
