@@ -17,7 +17,7 @@ COUNTS = [0, 1, 0, 1, 0, 1, 5]
 SHRUNK = np.array(COUNTS) * 32 / 38
 TOWNS = pd.DataFrame(
     {
-        "Town": ["01003", "NA", "=1+1", "Åby"],
+        "Town": ["01003", "NA", "a, b", "Åby"],
         "Side": ["east", "east", "west", "west"],
         "Cases": [3, 40, 0, 12],
         "People": [1000, 8000, 500, 9000],
@@ -77,7 +77,7 @@ def test_every_method_that_is_echoed_can_be_sent_again(client):
 def test_a_forecast_takes_dates(client):
     months = pd.date_range("2024-01-01", periods=12, freq="MS").repeat(2)
     reply = client.forecast([400, 100] * 12, labels=["a", "b"] * 12, periods=months, unit_cost=2)
-    assert reply.periods == ["2025-01-01"]
+    assert reply.periods == ["2025-01"]
     assert reply.forecasts == pytest.approx([400, 100], rel=0.05)
     assert reply.cost.expected == pytest.approx(2 * reply.total.forecast)
 

@@ -1,7 +1,8 @@
 // Moving c: what the units gain and what their total pays.
 
+import { charts } from "./charts.js";
 import { el, number, percent } from "./dom.js";
-import { charts, figures, Report } from "./report.js";
+import { figures, Report } from "./report.js";
 import { callForJson, pause } from "./service.js";
 
 export function startChoose(view) {
@@ -87,6 +88,6 @@ function tradeOff(c, { weighted, total }) {
     ["The units gain", percent(weighted), "less weighted squared error"],
     total > 0
       ? ["The total gains", percent(total), "less squared error"]
-      : ["The total pays", percent(-total), "more squared error"],
+      : ["The total pays", percent(-total), "more squared error", true],
   );
 }

@@ -1,13 +1,14 @@
 // Comparing methods by simulation, as a job that can be watched and cancelled.
 
-import { button, el, methodName, part, percent, plural } from "./dom.js";
+import { charts } from "./charts.js";
+import { button, el, methodName, number, part, percent, plural } from "./dom.js";
 import { methodPicker, numbersIn, poissonMethods } from "./methods.js";
-import { charts, notes, Report } from "./report.js";
+import { notes, Report } from "./report.js";
 import { call, callForJson, pause, Problem } from "./service.js";
 import { table } from "./table.js";
 
 const LOSSES = { c_loss: "c-Loss", weighted: "Weighted", squared: "Squared", total: "Total" };
-const FIRST = [{ name: "c-loss", c: 3 }, { name: "clevenson-zidek" }, { name: "peng" }];
+const FIRST = [{ name: "auto" }, { name: "c-loss", c: 3 }, { name: "clevenson-zidek" }];
 
 export function startCompare(view) {
   const report = new Report(view);
@@ -24,6 +25,7 @@ export function startCompare(view) {
         const remove = () => {
           pickers.delete(picker);
           entry.remove();
+          report.outdate();
           part(view, "add").focus();
         };
         const cross = button("×", remove, { "aria-label": "Remove this method" });
@@ -68,12 +70,16 @@ export function startCompare(view) {
     event.preventDefault();
     report.show(simulate).then(() => running.hidden && report.reveal());
   });
+  form.addEventListener("input", () => report.outdate());
   form.elements.means.addEventListener("input", ({ target }) => {
     for (const input of part(view, "scenario").querySelectorAll("input")) {
       input.disabled = target.value.trim() !== "";
     }
   });
-  part(view, "add").addEventListener("click", () => add({ name: "auto" }));
+  part(view, "add").addEventListener("click", () => {
+    report.outdate();
+    add({ name: "peng" });
+  });
   part(view, "cancel").addEventListener("click", () => {
     running.hidden = true;
     form.querySelector(".primary").focus();
@@ -111,7 +117,7 @@ async function present({ id, result }, signal) {
     return {
       name,
       values: all.map(({ estimate }) => estimate),
-      show: (value, row) => `${percent(value)} ± ${all[row].standard_error.toFixed(2)}`,
+      show: (value, row) => `${percent(value)} ± ${number(Number(all[row].standard_error.toPrecision(2)))}`,
     };
   });
   const methods = { name: "Method", text: true, values: results.map((r) => methodName(r.method)) };

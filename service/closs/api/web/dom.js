@@ -34,6 +34,19 @@ export function number(value) {
   return (size < 1000 ? small : large).format(value + 0);
 }
 
+/** Writes a column's numbers with the same decimals: three digits for a typical one of `like`. */
+export function aligned(values, like = values) {
+  if (values.every((value) => Number.isInteger(Number(value)))) return number;
+  const sizes = like.slice(0, 999).filter(Boolean).map(Math.abs).sort((a, b) => a - b);
+  const decimals = Math.max(0, 2 - Math.floor(Math.log10(sizes[sizes.length >> 1] ?? 1)));
+  if (decimals > 8) return number;
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  const { format } = new Intl.NumberFormat("en", digits);
+  // A value that would keep under two digits gets its own.
+  const fits = (size) => size === 0 || (size >= 10 ** (1 - decimals) && size < 1e15);
+  return (value) => (fits(Math.abs(value)) ? format(value) : number(value));
+}
+
 export const percent = (value) => `${Math.abs(value) < 1000 ? value.toFixed(1) : number(value)}%`;
 
 export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,8 +1,9 @@
 // From a table of counts to estimates.
 
+import { charts } from "./charts.js";
 import { el, methodName, number, part, plural, range } from "./dom.js";
 import { methodPicker, poissonMethods } from "./methods.js";
-import { charts, figures, notes } from "./report.js";
+import { figures, notes } from "./report.js";
 import { callForJson } from "./service.js";
 import { tableForm } from "./source.js";
 import { table } from "./table.js";
@@ -17,7 +18,11 @@ const ROLES = [
   { role: "strata", caption: "Strata, such as age" },
   { role: "covariates", caption: "Covariates", several: true, more: true },
 ];
-const EXAMPLE = { file: "invented-districts.csv", options: { per: "100000", threshold: "overall" } };
+const EXAMPLE = {
+  file: "invented-districts.csv",
+  columns: [["groups", "Region"]],
+  options: { per: "100000", threshold: "overall" },
+};
 const CHARTS = { estimates: "Estimates", funnel: "Funnel" };
 
 export function startEstimate(view) {
@@ -25,7 +30,9 @@ export function startEstimate(view) {
 
   async function prepare() {
     const methods = await poissonMethods();
-    picker ??= methodPicker(methods, { name: "auto" });
+    const { threshold } = view.querySelector("form").elements;
+    const offerFlags = ({ gives }) => (threshold.disabled = !gives.includes("posterior"));
+    picker ??= methodPicker(methods, { name: "auto" }, offerFlags);
     if (!picker.element.isConnected) part(view, "method").append(picker.element);
   }
 
@@ -46,11 +53,12 @@ export function startEstimate(view) {
 
 function summary({ total, interval, exceedance, guarantee }) {
   const flagged = exceedance?.flagged.filter(Boolean).length;
+  const above = exceedance && `probably above ${number(exceedance.threshold)}`;
   return [
     figures(
       ["Events observed", number(total.observed)],
-      ["Events estimated", number(total.estimate), interval && `${level(interval)}: ${range(total)}`],
-      exceedance && ["Units flagged", number(flagged), `probably above ${number(exceedance.threshold)}`],
+      ["Events estimated", number(total.estimate), interval && `${level(interval)} interval ${range(total)}`],
+      exceedance && ["Units flagged", number(flagged), above, flagged > 0],
     ),
     guarantee && el("p", { class: "hint" }, guarantee.statement),
   ];
@@ -60,9 +68,9 @@ function tables({ labels, raw, estimates, interval, expected, exceedance, groups
   const chance = (p) => (p > 0.999 ? "> 0.999" : p < 0.001 ? "< 0.001" : p.toFixed(3));
   const columns = [
     unitColumn(labels, estimates),
-    expected && { name: "Expected", values: expected },
+    expected && { name: "Expected", values: expected, show: number },
     { name: "Raw", values: raw },
-    { name: "Estimate", values: estimates },
+    { name: "Estimate", values: estimates, main: true },
     ...limitColumns(interval ?? {}),
     exceedance && { name: "Chance above", values: exceedance.probability, show: chance },
     exceedance && { name: "Flagged", values: exceedance.flagged, show: (is) => (is ? "yes" : "no") },

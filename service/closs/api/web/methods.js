@@ -11,7 +11,7 @@ export async function poissonMethods() {
 }
 
 /** `read()` gives the method as an object, without the parameters that were left blank. */
-export function methodPicker(methods, { name: first, ...preset }) {
+export function methodPicker(methods, { name: first, ...preset }, onChoice) {
   const menu = el("select", { onchange: () => describe({}) }, methods.map((m) => option(m.name)));
   const summary = el("p", { class: "hint" });
   const parameters = el("div");
@@ -20,18 +20,19 @@ export function methodPicker(methods, { name: first, ...preset }) {
   function describe(values) {
     const method = methods[menu.selectedIndex];
     const { properties, required = [] } = method.parameters;
+    onChoice?.(method);
     summary.textContent = method.summary.replaceAll("`", "");
     fields = Object.entries(properties)
       .filter(([name]) => name !== "name")
       .map(([name, schema]) => field(name, schema, required.includes(name), values[name]))
       .filter(Boolean);
     const grid = el("div", { class: "fields" }, fields.map(({ label }) => label));
-    const open = required.length > 0;
+    const open = required.length > 0 || Object.keys(values).length > 0;
     const details = el("details", { open }, el("summary", {}, "Parameters"), grid);
     fill(parameters, fields.length > 0 && details);
   }
 
-  menu.selectedIndex = Math.max(0, methods.findIndex(({ name }) => name === first));
+  menu.value = first;
   describe(preset);
   return {
     element: el("div", {}, el("label", {}, "Method", menu), summary, parameters),

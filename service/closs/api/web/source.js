@@ -7,7 +7,7 @@ import { call, callForJson, pause } from "./service.js";
 import { table } from "./table.js";
 
 /**
- * `roles` are {role, caption, several?, more?}, and `example` is {file, options}. `prepare()` runs
+ * `roles` are {role, caption, several?, more?}, and `example` is {file, options, columns?}. `prepare()` runs
  * before each preview. `answer(request, name, signal)` resolves to what the report shows.
  */
 export function tableForm(view, { roles, example, prepare, answer }) {
@@ -24,7 +24,8 @@ export function tableForm(view, { roles, example, prepare, answer }) {
     for (const { role, read } of pickers ?? []) {
       // "none" stops the service from taking a column that happens to bear the role's name.
       const names = read();
-      query.push(...(names.length ? names : ["none"]).map((name) => [role, name]));
+      if (!names.length && role !== "counts") names.push("none");
+      query.push(...names.map((name) => [role, name]));
     }
     return [...query, ...filledIn(part(view, "reading"))];
   }
@@ -34,7 +35,7 @@ export function tableForm(view, { roles, example, prepare, answer }) {
     const elements = (more) => pickers?.filter((p) => !p.more === !more).map((p) => p.element);
     fill(part(view, "roles"), elements(false));
     fill(part(view, "more"), elements(true));
-    options.hidden = !columns;
+    options.hidden = form.querySelector(".go").hidden = !columns;
   }
 
   function offerSheets(sheets, chosen) {
@@ -42,17 +43,25 @@ export function tableForm(view, { roles, example, prepare, answer }) {
     sheet.parentElement.hidden = sheets.length < 2;
   }
 
-  async function preview(signal) {
+  async function preview(signal, columns = []) {
     await prepare?.();
-    const reply = await callForJson("preview", { file, query: columnQuery(), signal });
+    const reply = await callForJson("preview", { file, query: [...columnQuery(), ...columns], signal });
     if (!pickers) {
       offerSheets(reply.sheets, reply.sheet);
       offerColumns(reply.columns);
     }
-    return understood(reply);
+    return understood(reply, roles);
   }
 
-  function load(obtain, presets = {}) {
+  /** A problem that one of the folded options would settle unfolds them. */
+  async function show(work) {
+    const outcome = await report.show(work);
+    if (/\b(suppressed|dash|decimal|where|skip)=|\bpool\b/.test(outcome?.error?.message)) {
+      part(view, "extras").open = true;
+    }
+  }
+
+  function load(obtain, { options: presets = {}, columns } = {}) {
     // Nothing of the last table may be sent with the next, nor in its stead.
     offerColumns(null);
     offerSheets([], null);
@@ -65,13 +74,14 @@ export function tableForm(view, { roles, example, prepare, answer }) {
       const input = form.elements[name];
       if (name in presets || input.value === example.options[name]) input.value = presets[name] ?? "";
     }
-    report.show(async (signal) => {
+    show(async (signal) => {
       const obtained = await obtain(signal);
       signal.throwIfAborted();
       file = obtained;
       part(view, "name").textContent = file.name;
       part(view, "columns").hidden = false;
-      return preview(signal);
+      form.classList.add("loaded");
+      return preview(signal, columns);
     });
   }
 
@@ -94,25 +104,26 @@ export function tableForm(view, { roles, example, prepare, answer }) {
   part(view, "example").addEventListener("click", () => {
     paste.value = "";
     const obtain = async (signal) => (await call(`static/${example.file}`, { signal })).blob();
-    load(async (signal) => new File([await obtain(signal)], example.file), example.options);
+    load(async (signal) => new File([await obtain(signal)], example.file), example);
   });
   part(view, "columns").addEventListener("change", ({ target }) => {
     if (target === sheet) offerColumns(null);
-    report.show(preview);
+    show(preview);
   });
+  options.addEventListener("input", () => report.outdate());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (!pickers) return;
     const request = { file, query: [...columnQuery(), ...filledIn(options)] };
     const name = `${file.name.replace(/\.\w+$/, "")}-${view.dataset.view}`;
-    report.show((signal) => answer(request, name, signal)).then(() => report.reveal());
+    show((signal) => answer(request, name, signal)).then(() => report.reveal());
   });
 }
 
 /** The named fields that hold something, as query parameters: one for each line. */
 function filledIn(root) {
   return [...root.querySelectorAll("[name]")]
-    .filter((input) => input.type !== "checkbox" || input.checked)
+    .filter((input) => !input.disabled && (input.type !== "checkbox" || input.checked))
     .flatMap(({ name, value }) => value.split("\n").map((line) => [name, line.trim()]))
     .filter(([, value]) => value);
 }
@@ -128,10 +139,15 @@ function acceptDrops(view, take) {
   }
 }
 
-function understood({ columns, rows, lines, row_count, header_line, set_aside, notes: found }) {
+function understood(preview, roles) {
+  const { columns, rows, lines, row_count, header_line, set_aside, notes: found } = preview;
+  const tag = (column) => roles.find(({ role }) => role === column.role)?.caption;
   const cells = (rows) =>
-    columns.map(({ name }, index) => ({ name, text: true, values: rows.map((row) => row[index]) }));
-  const line = (values) => ({ name: "Line", values });
+    columns.map((column, index) => {
+      const values = rows.map((row) => row[index]);
+      return { name: column.name, tag: tag(column), text: true, values };
+    });
+  const line = (values) => ({ name: "Line", values, show: String });
   return {
     status: `${plural(row_count, "row")} under a header on line ${header_line}.`,
     content: [

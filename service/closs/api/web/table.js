@@ -1,20 +1,24 @@
 // A table that sorts and filters all of its rows but draws only a page of them.
 
-import { button, el, fill, number } from "./dom.js";
+import { aligned, button, el, fill, number } from "./dom.js";
 
 const PAGE = 25;
 const alphabet = new Intl.Collator(undefined, { numeric: true });
 
-/** Each column is {name, values, text?, show?}; falsy ones are skipped. */
+/** Each column is {name, values, text?, main?, tag?, show?}; falsy ones are skipped. */
 export function table(caption, given, marked = []) {
-  const columns = given.filter(Boolean);
+  const main = given.find((column) => column?.main)?.values;
+  const columns = given
+    .filter(Boolean)
+    .map((column) => ({ show: column.text ? String : aligned(column.values, main), ...column }));
   const all = Array.from(columns[0].values.keys());
   let [sorted, rows, start] = [all, all, 0];
 
   const body = el("tbody");
-  const heads = columns.map((column, index) =>
-    el("th", { scope: "col", class: column.text && "text" }, button(column.name, () => sort(index))),
-  );
+  const heads = columns.map(({ name, text, tag }, index) => {
+    const content = [tag && el("small", {}, tag), button(name, () => sort(index))];
+    return el("th", { scope: "col", class: text && "text" }, content);
+  });
   const place = el("span", { class: "hint", "aria-live": "polite" });
   const search = el("input", {
     type: "search",
@@ -42,7 +46,7 @@ export function table(caption, given, marked = []) {
 
   function filter() {
     const wanted = search.value.trim().toLowerCase();
-    const names = columns[0].values;
+    const names = (columns.find(({ text }) => text) ?? columns[0]).values;
     rows = wanted ? sorted.filter((row) => `${names[row]}`.toLowerCase().includes(wanted)) : sorted;
     start = 0;
     draw();
@@ -71,11 +75,11 @@ export function table(caption, given, marked = []) {
   const grid = el("table", {}, el("caption", {}, caption), el("thead", {}, el("tr", {}, heads)), body);
   return [
     el("div", { class: "scroll" }, grid),
-    all.length > PAGE && el("div", { class: "bar" }, search, place, previous, next),
+    all.length > PAGE && el("div", { class: "bar" }, search, el("div", {}, place, previous, next)),
   ];
 }
 
-function cell({ values, text, show = text ? String : number }, row) {
+function cell({ values, text, main, show }, row) {
   const shown = values[row] == null ? "–" : show(values[row], row);
-  return el("td", text ? { class: "text", title: shown } : {}, shown);
+  return el("td", text ? { class: "text", title: shown } : { class: main && "main" }, shown);
 }

@@ -20,7 +20,11 @@ export const groupTables = (groups, fields) =>
   Object.entries(groups ?? {}).map(([name, group]) =>
     table(`Events by ${name}`, [
       { name, text: true, values: group.labels },
-      ...Object.entries(fields).map(([field, name]) => ({ name, values: group[field] })),
+      ...Object.entries(fields).map(([field, name]) => ({
+        name,
+        values: group[field],
+        main: field !== "observed",
+      })),
       ...limitColumns(group),
     ]),
   );
