@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, ndtri
+from scipy.special import gammaln
 
 from closs.core.arrays import Floats
 
 # A trend loses a tenth of its slope each period, and never exceeds this much in a period.
 _DAMPING = 0.1
-STEEPEST = 0.3
+STEEPEST = 0.15
 # After so long a gap nothing more is left to forget.
 LONGEST_GAP = 1000
 
@@ -31,12 +31,6 @@ class Trend(NamedTuple):
         reach = (1 - kept) / _DAMPING
         level = (2 * _DAMPING * time - (1 - kept) * (3 - kept)) / _DAMPING**2
         return cls(kept, reach, level, reach * (1 - kept), 1 - kept**2)
-
-
-def even_normals(points: int, dimensions: int) -> Floats:
-    """Standard normal points, dimensions × points, spread more evenly than chance would."""
-    strides = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29][:dimensions])
-    return ndtri((0.5 + np.outer(strides, np.arange(1, points + 1))) % 1)
 
 
 def log_score(counts: Floats, mean: Floats, spread: Floats) -> Floats:

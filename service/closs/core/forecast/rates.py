@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.special import ndtri
 
 from closs.core.arrays import Floats, Ints
 from closs.core.forecast import unit_filter
-from closs.core.forecast.dynamics import even_normals, normalised
+from closs.core.forecast.dynamics import normalised
 from closs.core.forecast.panel import Panel
 from closs.core.forecast.prior import Prior
 from closs.core.forecast.unit_filter import Future, Settings
 
-SETTINGS = 96
-SAMPLE_CELLS = 4000
+_SETTINGS = 96
+_SAMPLE_CELLS = 4000
 _KEPT, _FAR_OUT = 7, 0.02
 _SAMPLE_UNITS = 16
 _SAMPLE_PERIODS = 250
@@ -36,10 +37,12 @@ class Rates:
 @cache
 def _candidates() -> Settings:
     """The first is plain Poisson. Each of the others has some kinds of unrest and lacks others."""
-    unrest, *own = even_normals(SETTINGS, 7)
-    medians = np.array([0.03, 0.5, 0.025, 0.15, 0.01, 0.05])
-    deviations = medians[:, None] * np.exp(0.8 * unrest + 1.1 * np.array(own))
-    deviations *= np.array(own) > -0.7
+    # Multiples of irrational strides spread more evenly than random points would.
+    strides = np.sqrt([2, 3, 5, 7, 11, 13, 17])
+    scores = ndtri((0.5 + np.outer(strides, np.arange(1, _SETTINGS + 1))) % 1)
+    unrest, own = scores[0], scores[1:]
+    medians = np.array([0.03, 0.7, 0.025, 0.2, 0.01, 0.05])
+    deviations = medians[:, None] * np.exp(0.8 * unrest + 1.1 * own) * (own > -0.3)
     deviations[:, 0] = 0
     most = np.array([1.5, 30, 1, 10, 0.2, 1])
     return Settings(*(np.minimum(deviations, most[:, None]) ** 2)[:, :, None])
@@ -72,7 +75,7 @@ def forecast_rates(panel: Panel, prior: Prior, future: Future) -> Rates:
 def _sample(panel: Panel) -> Panel:
     """The latest cells of units of every size, chosen whatever the order of the rows."""
     lengths = panel.lengths
-    if len(panel.unit) <= SAMPLE_CELLS and lengths.max() <= _SAMPLE_PERIODS:
+    if len(panel.unit) <= _SAMPLE_CELLS and lengths.max() <= _SAMPLE_PERIODS:
         return panel
     events = panel.by_unit(panel.counts)
     # Any odd function of time tells apart units whose counts differ only in their order.
@@ -80,7 +83,7 @@ def _sample(panel: Panel) -> Panel:
     order = np.lexsort((panel.by_unit(panel.exposure), pattern, events))
     order = order[lengths[order] >= min(2, lengths.max())]
     length = np.minimum(lengths[order], _SAMPLE_PERIODS).mean()
-    wanted = max(int(SAMPLE_CELLS / length), _SAMPLE_UNITS)
+    wanted = max(int(_SAMPLE_CELLS / length), _SAMPLE_UNITS)
     chosen = np.zeros(panel.units, bool)
     chosen[order[np.linspace(len(order) - 1, 0, wanted).round().astype(np.intp)]] = True
     from_last = lengths.cumsum()[panel.unit] - np.arange(len(panel.unit))

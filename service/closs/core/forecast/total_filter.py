@@ -4,8 +4,6 @@ The logarithm is a wandering level, a damped trend, a passing swell, a season an
 """
 
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,27 +12,19 @@ from closs.core.forecast.dynamics import (
     LONGEST_GAP,
     STEEPEST,
     Trend,
-    even_normals,
     log_score,
     normalised,
 )
+from closs.core.forecast.total_settings import Variances, total_settings
 
-WINDOW = 400
-_SETTINGS = 192
+_WINDOW = 400
+# How much a total moves changes too, so the evidence for a setting fades.
+_MEMORY = 0.98
 _HARMONICS = 12
 _SWELL_KEPT = 0.6
-_LEVEL, _SLOPE, _SWELL, _SEASON = 0, 1, 2, slice(3, None)
-
-
-class Variances(NamedTuple):
-    """One entry for each setting."""
-
-    shock: Floats
-    walk: Floats
-    slope: Floats
-    swell: Floats
-    season: Floats
-    season_walk: Floats
+_LEVEL, _SLOPE, _SWELL = 0, 1, 2
+# The season's waves follow these three, and stand still but for noise.
+_MOVING = slice(3)
 
 
 @dataclass(frozen=True)
@@ -47,39 +37,25 @@ class FactorForecast:
     variances: Variances
 
 
-@cache
-def _prior() -> tuple[Variances, Floats]:
-    unrest, seasonal, *own = even_normals(_SETTINGS, 8)
-    medians = np.array([0.025, 0.02, 0.015, 0.015, 0.1, 0.003])
-    deviations = medians[:, None] * np.exp(0.9 * unrest + 0.9 * np.array(own))
-    deviations[4:] *= seasonal > -0.5
-    # Plain Poisson data, with or without a season, must not be left to a chance setting.
-    deviations[:, :3] = 0
-    deviations[4, 1:3] = 0.1, 0.4
-    weights = np.full(_SETTINGS, 0.75 / (_SETTINGS - 3))
-    weights[:3] = 0.2, 0.03, 0.02
-    return Variances(*np.minimum(deviations, 1) ** 2), np.log(weights)
-
-
 def forecast_factor(
     times: Ints, totals: Floats, sizes: Floats, season: int, coming: Ints
 ) -> FactorForecast:
     """From totals that are Poisson with mean size × factor, the factor at the `coming` times."""
-    window = max(WINDOW, 3 * season)
+    window = max(_WINDOW, 3 * season)
     times, totals, sizes = times[-window:], totals[-window:], sizes[-window:]
-    variances, log_weights = _prior()
+    variances, log_weights = total_settings(season > 1)
     loadings, shares = _loadings(np.concatenate([times, coming]), season)
     state = _State(variances, shares, loadings[0], totals[0], sizes[0])
     gaps = np.diff(np.concatenate([times, coming]))
+    evidence = np.zeros_like(log_weights)
     for gap, loading, total, size in zip(gaps, loadings[1:], totals[1:], sizes[1:], strict=False):
         state.advance(gap)
-        log_weights = log_weights + state.observe(loading, total, size)
-    weights = normalised(log_weights)
+        evidence = _MEMORY * evidence + state.observe(loading, total, size)
+    weights = normalised(log_weights + evidence)
     state.advance(gaps[len(times) - 1])
     paths, variance = state.project(loadings[len(times) :])
     factors = paths @ weights
     apart = np.log(paths.sum(axis=0) / factors.sum())
-    # A gamma of large spread piles up at zero, so the log variance is not blown up further.
     return FactorForecast(factors, weights, variance + apart**2, variances)
 
 
@@ -99,10 +75,10 @@ class _State:
         self, variances: Variances, shares: Floats, loading: Floats, total: float, size: float
     ) -> None:
         self.variances, self.shares = variances, shares
-        self._steps: dict[int, tuple[Floats, Floats]] = {}
+        self._next_period = self._over(1)
         own = np.vstack(
             [
-                np.zeros(_SETTINGS),
+                np.zeros_like(variances.slope),
                 variances.slope,
                 variances.swell,
                 np.outer(shares, variances.season),
@@ -117,9 +93,11 @@ class _State:
 
     def advance(self, gap: int) -> None:
         move, noise = self._step(min(gap, LONGEST_GAP))
-        self.mean = move @ self.mean
-        moved = np.tensordot(move, self.covariance, 1)
-        self.covariance = move @ moved + noise
+        covariance = self.covariance
+        self.mean[_MOVING] = move @ self.mean[_MOVING]
+        covariance[_MOVING] = np.tensordot(move, covariance[_MOVING], 1)
+        covariance[:, _MOVING] = move @ covariance[:, _MOVING]
+        covariance += noise
 
     def observe(self, loading: Floats, total: Floats, size: float) -> Floats:
         """Update as a gamma prior would be, which stays unbiased for small counts."""
@@ -138,26 +116,29 @@ class _State:
     def project(self, loadings: Floats) -> tuple[Floats, Floats]:
         """The mean factor now and in each later period, and the log variance of their sum."""
         move, noise = self._step(1)
-        mean, logs = self.mean, []
+        mean, logs = self.mean.copy(), []
         for loading in loadings:
             logs.append(loading @ mean + self.variances.shock / 2)
-            mean = move @ mean
+            mean[_MOVING] = move @ mean[_MOVING]
         paths = np.exp(np.clip(logs, -200, 200))
         parts = paths / paths.sum(axis=0)
         # Going backward, `effect` is what the state at each time does to the sum.
         effect = np.zeros_like(mean)
         variance = self.variances.shock * (parts**2).sum(axis=0)
         for ahead in reversed(range(len(loadings))):
-            effect = move.T @ effect + np.outer(loadings[ahead], parts[ahead])
+            effect[_MOVING] = move.T @ effect[_MOVING]
+            effect += np.outer(loadings[ahead], parts[ahead])
             covariance = noise if ahead else self.covariance
             variance += np.einsum("ik,ijk,jk->k", effect, covariance, effect)
         return paths, np.maximum(variance, 0)
 
     def _step(self, gap: int) -> tuple[Floats, Floats]:
-        if gap == 1 and self._steps:
-            return self._steps[1]
+        return self._next_period if gap == 1 else self._over(gap)
+
+    def _over(self, gap: int) -> tuple[Floats, Floats]:
+        """The map of the moving parts over some periods, and the covariance that they add."""
         trend, variances = Trend.over(np.array(gap)), self.variances
-        move, swell = np.eye(len(self.mean)), _SWELL_KEPT**gap
+        move, swell = np.eye(3), _SWELL_KEPT**gap
         move[_LEVEL, _SLOPE], move[_SLOPE, _SLOPE] = trend.reach, trend.kept
         move[_SWELL, _SWELL] = swell
         own = np.vstack(
@@ -170,6 +151,4 @@ class _State:
         )
         noise = np.eye(len(own))[:, :, None] * own
         noise[_LEVEL, _SLOPE] = noise[_SLOPE, _LEVEL] = variances.slope * trend.covariance
-        if gap == 1:
-            self._steps[1] = move, noise
         return move, noise
