@@ -24,9 +24,7 @@ def test_any_replica_answers_and_a_frozen_workers_chunks_are_rerun(postgresql, r
     with rig.worker(url) as frozen, rig.holding(request, 0) as release:
         rig.runner(request, 0)
         with rig.worker(url, workers=2) as rescuer:
-            wait_until(
-                lambda: 7 in rig.chunks_started(request)
-            )  # Both workers have a part in the job.
+            wait_until(lambda: 7 in rig.chunks_started(request))  # The workers share the job.
             frozen.send_signal(signal.SIGSTOP)  # Its connections stay open, and it never answers.
             assert rig.runner(request, 0, attempt=2).ppid() == rescuer.pid
             release()

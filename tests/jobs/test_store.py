@@ -50,9 +50,10 @@ class Opened:
         with self.engine.connect() as connection:
             return connection.scalar(sa.select(sa.func.count()).select_from(table))
 
-    def mark_turns(self, status: str) -> None:
+    def mark_turns(self, status: str, aged_seconds: int = 0) -> None:
         table = "workflow_status" if self.engine.name == "sqlite" else "dbos.workflow_status"
-        self.execute(sa.text(f"UPDATE {table} SET status = '{status}'"))
+        aged = f"executor_id = 'gone', updated_at = updated_at - {1000 * aged_seconds}"
+        self.execute(sa.text(f"UPDATE {table} SET status = '{status}', {aged}"))
 
     def tidy(self) -> int:
         return upkeep.tidy(self.engine, self.queue, self.ledger, has_pool=True)
@@ -230,6 +231,14 @@ def test_finished_turns_are_cleared_and_one_that_broke_ends_its_job(opened):
     assert opened.queue.turns() == []
     assert opened.store().get(healthy, None).status == "queued"
     assert "could not run" in opened.store().get(broken, None).error
+
+
+@pytest.mark.parametrize("aged_seconds", [3600, -3600], ids=["long ago", "clock set back"])
+def test_a_turn_that_has_stopped_beating_is_offered_again(opened, aged_seconds):
+    opened.add()
+    opened.mark_turns("PENDING", aged_seconds)
+    opened.tidy()
+    assert [turn.status for turn in opened.queue.turns()] == ["ENQUEUED"]
 
 
 @pytest.mark.parametrize("version", [VERSION - 1, VERSION + 1])

@@ -30,8 +30,11 @@ def tidy(engine: sa.Engine, queue: Queue, ledger: Ledger, has_pool: bool) -> int
         due = sa.select(jobs.c.id).where(jobs.c.expires_at <= now).limit(_MOST_EXPIRED_AT_ONCE)
         expired = connection.scalars(due).all()
 
+    def idle(since: float) -> float:
+        return abs(now - since)  # A clock that was set back must not leave a job waiting for it.
+
     running = (turn for turn in turns if turn.status == "PENDING")
-    if lost := {turn.executor for turn in running if now - turn.changed_at > LOST_SECONDS}:
+    if lost := {turn.executor for turn in running if idle(turn.changed_at) > LOST_SECONDS}:
         queue.recover(lost)
 
     others = {job.id: job for job in unfinished if job.version != VERSION}
@@ -40,7 +43,7 @@ def tidy(engine: sa.Engine, queue: Queue, ledger: Ledger, has_pool: bool) -> int
     )
     for job in others.values():
         patience = EARLIER_VERSION_SECONDS if job.version < VERSION else LATER_VERSION_SECONDS
-        if has_pool and now - job.changed_at > patience:
+        if has_pool and idle(job.changed_at) > patience:
             ledger.take_over(job.id, job.version)
 
     if expired:
