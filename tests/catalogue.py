@@ -27,6 +27,8 @@ def _if_valid(method, parameters):
 
 def _value(name, field, units):
     if branches := field.get("anyOf") or field.get("oneOf"):
+        # Where a number will do, a list in its place is not one with an entry for each unit.
+        branches = [branch for branch in branches if branch.get("type") == "number"] or branches
         return st.one_of(*(_value(name, branch, units) for branch in branches))
     if "enum" in field:
         return st.sampled_from(field["enum"])

@@ -40,7 +40,7 @@ class Covariates:
         return Covariates(self.names, self.matrix[units])
 
     def independent(self, among: Bools | None = None) -> "Covariates":
-        """Without the columns that are constant or that earlier ones determine, `among` some units."""
+        """Without the columns that, `among` some units, are constant or follow from others."""
         matrix = self.matrix if among is None or among.all() else self.matrix[among]
         kept, _ = _whiten(_centred(matrix, None))
         if len(kept) == len(self.names):

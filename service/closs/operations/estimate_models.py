@@ -92,7 +92,8 @@ class EstimateRequest(Table):
             seconds = (seconds + 1e-3 + 2e-6 * rows) * _ROUNDS_FOR_RANGES
         if self.level is not None or self.threshold is not None or self.method.total_weight:
             seconds += self.method.interval_seconds(layout)
-        return seconds
+        names = [self.labels, self.strata, self.periods, *(self.groups or {}).values()]
+        return seconds + 5e-7 * rows * sum(column is not None for column in names)
 
 
 class Interval(Reply):

@@ -58,7 +58,7 @@ def standardised_rates(
     keys, cell = np.unique(units.codes * len(sizes) + strata.codes, return_inverse=True)
     unit, stratum = np.divmod(keys, len(sizes))
     counts, seen, hidden = (
-        np.bincount(cell, values)
+        np.bincount(cell, values).astype(np.float64)
         for values in (cells.low, exposure * cells.known, exposure * cells.suppressed)
     )
     weights = ratio(sizes[stratum] / sizes.sum(), seen) * (hidden == 0)

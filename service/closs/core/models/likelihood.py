@@ -113,7 +113,9 @@ class Likelihood:
         whole += size * np.arange(tables)[:, None]
         frequencies = np.bincount(whole.ravel(), minlength=tables * size).reshape(tables, size)
         values = np.flatnonzero(frequencies.any(axis=0))
-        return np.tile(values.astype(np.float64), (tables, 1)), frequencies[:, values] * 1.0
+        return np.tile(values.astype(np.float64), (tables, 1)), frequencies[:, values].astype(
+            np.float64
+        )
 
 
 def overall_rate(counts: Floats, exposure: Floats) -> Floats:

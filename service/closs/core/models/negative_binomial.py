@@ -17,6 +17,14 @@ def log_probability(counts: Floats, mean: Floats, shape: Floats) -> Floats:
     return closeness(counts, mean, shape)[0] + gammas
 
 
+def log_kernel(counts: Floats, exposure: Floats, shape: Floats, rate: Floats) -> Floats:
+    """`log_probability` under a gamma of this shape and rate, less terms in the counts alone."""
+    mean = np.maximum(exposure * shape / rate, 1e-200)
+    return (
+        closeness(counts, mean, shape)[0] + gamma_remainder(shape + counts) - gamma_remainder(shape)
+    )
+
+
 def closeness(counts: Floats, mean: Floats, shape: Floats) -> tuple[Floats, Floats]:
     """Minus half the deviance, and the log of the posterior mean over the prior's."""
     spread, residual = shape + mean, counts - mean

@@ -32,6 +32,8 @@ class Joint:
     rates: Marginals
     shared: Sequence[Floats] | Floats = ()
     counted: bool = False
+    ceiling: float = 1e150
+    """No rate can be higher."""
 
     def totals(self, exposure: Floats, add: Sum) -> Gamma:
         """Sums of expected events, each as the gamma with its mean and variance."""
@@ -68,7 +70,8 @@ class Posterior:
         """The interval of each sum of expected events."""
         mean = add(exposure * self.rates.mean)
         lower, upper = _holding(mean, self.joint.totals(exposure, add).bounds(level))
-        return Bounds(lower, upper * (mean > 0))  # A group may have no unit left.
+        # This also gives 0 to a group that has no unit left.
+        return Bounds(lower, np.minimum(upper, add(exposure) * self.joint.ceiling))
 
     def bayes_rule(self, counts: Floats, exposure: Floats, c: float) -> Floats:
         """The expected events that minimise the posterior c-Loss; thesis (2.2)."""
