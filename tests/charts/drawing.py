@@ -8,6 +8,8 @@ from scipy.stats import poisson
 
 from closs.charts import draw
 from closs.operations.request import validate
+from closs.operations.simulation_models import SimulateReply
+from tests.operations import simulate
 
 SVG = "{http://www.w3.org/2000/svg}"
 BLUE, GREY, ORANGE, PALE = "#1f5fbf", "#5f6b7a", "#c8500a", "#b5cdf0"
@@ -56,3 +58,7 @@ def total_cost_percent(units, total, c):
     z = np.arange(400)
     estimate = z * (1 - (units - 1) / (units - 1 + (1 + c) * z))
     return 100 * (poisson.pmf(z, total) @ (estimate - total) ** 2 / total - 1)
+
+
+def simulated(family, **fields):
+    return SimulateReply.model_validate(simulate(family, replicates=300, **fields))

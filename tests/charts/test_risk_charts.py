@@ -1,20 +1,10 @@
-import orjson
 import pytest
 
 from closs.charts import draw, risks
 from closs.core.errors import InputError
-from closs.operations import simulate
 from closs.operations.choose_c import ChooseCRequest, choose_c
-from closs.operations.limits import DEFAULT_LIMITS
 from closs.operations.risk import risk, risk_curve
-from tests.charts.drawing import Drawing, drawn, total_cost_percent
-
-
-def simulated(family, **fields):
-    plan = simulate.plan(
-        family, orjson.dumps({"replicates": 300, "seed": 1} | fields), DEFAULT_LIMITS
-    )
-    return simulate.finish(plan, sum(simulate.run_chunk(plan, i) for i in range(plan.chunks)))
+from tests.charts.drawing import Drawing, drawn, simulated, total_cost_percent
 
 
 def test_the_trade_off_shows_the_totals_cost_at_each_c():
