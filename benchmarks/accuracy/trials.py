@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy.peers import PEERS, negative_binomial_regression
-from benchmarks.accuracy.priors import PRIORS, SUITE
+from benchmarks.accuracy.priors import SUITE
 from benchmarks.accuracy.suite import LEVEL, auto, cells, flagged
 from closs.core.layout import Layout
 from closs.core.models.auto import Auto
+from closs.core.models.posterior import overall
 from closs.core.observations import Observations, Suppressed
 
 
@@ -47,7 +48,9 @@ def suppression(seed):
             posterior = Auto().posterior(observed, Layout(cell.units, exposure))
             lower, upper = posterior.bounds(LEVEL)
             ratio = posterior.rates.mean.mean() / auto(counts[0], exposure).rates.mean.mean()
+            total = posterior.total_bounds(exposure, overall, LEVEL)
             found = {
+                "total covered": float(total.lower[0] <= rates[0] @ exposure <= total.upper[0]),
                 "hidden": np.mean(observed.exposure == 0),
                 "ratio": ratio,
                 "covered": np.mean((lower <= rates[0]) & (rates[0] <= upper)),

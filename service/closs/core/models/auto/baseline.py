@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from closs.core.arrays import Floats
+from closs.core.arrays import Floats, Ints
 from closs.core.layout import Layout
+from closs.core.models.auto.hidden import Ranges, lone_ranges
+from closs.core.models.likelihood import overall_rate
 from closs.core.models.regression import HALF_AN_EVENT, Regression, fit_regression
 from closs.core.observations import Observations
 
@@ -20,29 +22,30 @@ class Baseline:
     the rate what its range does."""
     exposure: Floats
     rate: Floats
-    regression: Regression | None
+    regression: Regression | None = None
     """Behind the rates, if there are covariates."""
+    hidden: tuple[Ints, Ranges] | None = None
+    """The units whose own range serves better than a stand-in, and those ranges."""
 
     @classmethod
     def of(cls, observed: Observations, layout: Layout) -> "Baseline":
-        """The overall rate or, with covariates, that of a negative binomial regression."""
-        regression = None
-        if layout.basis.size or observed.suppressed is not None:
-            regression = fit_regression(observed, layout, "common-shape", HALF_AN_EVENT)
-            observed = regression.observed
-        counts, exposure = np.atleast_2d(observed.counts), observed.exposure
-        if regression is None or not layout.basis.size:
-            return cls(counts, exposure, _events(counts) / exposure.sum(), None)
-        return cls(counts, exposure, np.atleast_2d(regression.prior.mean), regression)
+        """The overall rate; with covariates or ranges, that of a negative binomial regression."""
+        if not layout.basis.size and observed.suppressed is None:
+            counts = np.atleast_2d(observed.counts)
+            return cls(counts, observed.exposure, overall_rate(counts, observed.exposure))
+        regression = fit_regression(observed, layout, "common-shape", HALF_AN_EVENT)
+        table, rate = regression.observed, np.atleast_2d(regression.prior.mean)
+        return cls(
+            np.atleast_2d(table.counts),
+            table.exposure,
+            rate,
+            regression if layout.basis.size else None,
+            lone_ranges(observed, rate[0]),
+        )
 
     @cached_property
     def expected(self) -> Floats:
         return self.rate * self.exposure
-
-    @cached_property
-    def events(self) -> Floats:
-        """Each table's total, which its estimates must add up to."""
-        return _events(self.counts)
 
     def slope_moves(self) -> Floats:
         """How far each log rate moves, against the others, in each direction of uncertainty."""
@@ -50,13 +53,6 @@ class Baseline:
             return np.empty((0, *self.counts.shape))
         moves = self.regression.log_rate_moves().reshape(-1, *self.counts.shape)
         # The mixture accounts for doubt about the level, so leave only that about the slopes.
-        leaning = self.expected / np.atleast_2d(
-            self.regression.rates.rate / self.regression.prior.rate
-        )
+        leaning = self.expected * self.regression.prior.rate / self.regression.rates.rate
         moves -= (np.vecdot(moves, leaning) / leaning.sum(axis=1))[..., None]
         return moves
-
-
-def _events(counts: Floats) -> Floats:
-    """With no events, half of one: the mean of Jeffreys's posterior."""
-    return np.maximum(counts.sum(axis=1, keepdims=True), HALF_AN_EVENT)

@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import gammaln
 
 from closs.core.arrays import Floats, Ints, ratio
+from closs.core.models.auto.hidden import Ranges
 from closs.core.models.auto.shapes import SHAPES
 
-MOST_CELLS = 3000
+_MOST_CELLS = 3000
 _MOST_BINS = 100
 # No round number, so that no whole count falls on the edge between two cells.
 _STEPS_PER_ROOT = np.sqrt(8 * np.pi)
@@ -32,6 +33,19 @@ class Cells:
     For each bin, whether the cell is in it; for each bin, the cell's count if it is; and for
     each of `SHAPES`, the terms that do not involve the mean.
     """
+    ranges: Ranges | None = None
+    """Of the last cells, if they are suppressed. Their counts are only a first guess."""
+
+    def with_ranges(self, ranges: Ranges, units: Floats) -> "Cells":
+        """One table's cells, and after them suppressed ones, which have no statistics."""
+        return Cells(
+            np.hstack([self.units, units[None]]),
+            np.hstack([self.counts, (ranges.low + ranges.high)[None] / 2]),
+            np.hstack([self.expected, ranges.expected[None]]),
+            self.bin_expected,
+            np.pad(self.statistics, [(0, 0), (0, len(units)), (0, 0)]),
+            ranges,
+        )
 
 
 def tempered(counts: Floats, expected: Floats) -> tuple[Floats, Floats]:
@@ -44,6 +58,8 @@ def tempered(counts: Floats, expected: Floats) -> tuple[Floats, Floats]:
 
 def summarise(counts: Floats, expected: Floats) -> Cells:
     """The cells of tables × units. They do not depend on the order of the units."""
+    if not counts.size:
+        return Cells(counts, counts, counts, np.ones((1, 1)), np.empty((1, 0, 2 + len(SHAPES))))
     counts, expected = tempered(counts, expected)
     tables = np.arange(len(counts))[:, None]
     bins = _numbered(_exposure_bins(expected))
@@ -76,7 +92,7 @@ def _cell_numbers(counts: Floats, bins: Ints, coarseness: float = 1e-3) -> Ints:
     """Within a bin, steps of a fraction of a count's noise; of its size, where that is more."""
     steps = _STEPS_PER_ROOT / coarseness * np.arcsinh(coarseness * np.sqrt(counts))
     cell = _numbered(np.rint(steps).astype(np.intp) * (_MOST_BINS + 1) + bins)
-    return cell if cell.max() < MOST_CELLS else _cell_numbers(counts, bins, 4 * coarseness)
+    return cell if cell.max() < _MOST_CELLS else _cell_numbers(counts, bins, 4 * coarseness)
 
 
 def _shape_terms(mean: Floats, variance: Floats, expected: Floats) -> Floats:
@@ -87,9 +103,8 @@ def _shape_terms(mean: Floats, variance: Floats, expected: Floats) -> Floats:
     # The second derivative of log Γ(x) is near 1/x + 1/(2x²).
     with_shape, with_one = 1 / (y + SHAPES), 1 / (y + 1)
     bend = with_shape * (1 + with_shape / 2) - with_one * (1 + with_one / 2)
-    return (
-        terms[index] + bend[index] * variance[..., None] / 2 + (mean * np.log(expected))[..., None]
-    )
+    exposure_term = mean * np.log(expected)
+    return terms[index] + bend[index] * variance[..., None] / 2 + exposure_term[..., None]
 
 
 def _numbered(keys: Ints) -> Ints:

@@ -10,6 +10,7 @@ import numpy as np
 
 from closs.core.arrays import Floats
 from closs.core.models.auto.cells import Cells
+from closs.core.models.auto.hidden import Ranges
 from closs.core.models.auto.shapes import LOG_SHAPES, SHAPES, ShapeGrid
 
 # log m has a Student prior about 0: its tails let the data place a gamma any distance away.
@@ -31,56 +32,87 @@ class Components:
     shape_probability: Floats
     """× the points of the grid."""
     log_evidence: Floats
-    coefficients: Floats
-    """× statistics: a cell's statistics times these are its expected log likelihood."""
+    log_likelihood: Floats
+    """× cells: of one unit, averaged over the shape."""
 
 
 def first_log_mean(cells: Cells, members: Floats) -> Floats:
-    """The pooled rate of each component's members, as the same guess at every knot."""
-    rate = (members @ cells.counts[..., None] + 0.5) / (members @ cells.expected[..., None] + 0.5)
-    return np.repeat(np.log(rate), len(SHAPES), axis=2)
+    """The mean rate of each component's members, as the same guess at every knot."""
+    rate = (cells.counts + 0.5) / (cells.expected + 0.5)
+    rate = np.where(cells.counts > 3, cells.counts / cells.expected, rate)
+    mean = (members @ rate[..., None] + 0.01) / (members.sum(axis=2, keepdims=True) + 0.01)
+    return np.repeat(np.log(mean), len(SHAPES), axis=2)
 
 
 def update(cells: Cells, members: Floats, log_mean: Floats, grid: ShapeGrid) -> Components:
     """Fit every gamma to its `members`: tables × components × cells, in units."""
     bins = cells.bin_expected.shape[1]
     sums = members @ cells.statistics
-    units, events, shape_terms = sums[..., :bins], sums[..., bins : 2 * bins], sums[..., 2 * bins :]
-    size = units.sum(axis=2)
-    expected = cells.bin_expected[:, None]
+    # Tables × components × (units, events) × bins.
+    totals = sums[..., : 2 * bins].reshape(*sums.shape[:2], 2, bins)
+    log_mean, precision = _step(cells, members, totals, log_mean)
 
-    # One step toward the m at which weighted events and weighted expected events balance.
-    rate = SHAPES * np.exp(-log_mean)
-    weight = 1 / (rate[..., None] + expected[:, None])
-    observed = rate * np.matvec(weight, events)
-    information = SHAPES * np.matvec(weight, units * expected)
-    prior_precision = (_DEGREES + 1) / (_DEGREES * _SCALE**2 + log_mean**2)
-    pull = prior_precision * log_mean
-    up = observed + prior_precision + np.maximum(-pull, 0)
-    down = information + prior_precision + np.maximum(pull, 0)
-    change = up / down
-    log_mean = log_mean + np.log(change)
-    precision = information + prior_precision
+    log_rate = LOG_SHAPES - log_mean
+    logs = _plus_expected(np.exp(log_rate), cells)
+    np.log(logs, out=logs)
+    by_units, by_events = np.moveaxis(totals @ logs, 2, 0)
+    counted = totals[:, :, :1].sum(axis=3)
+    at_knots = sums[..., 2 * bins :] + SHAPES * (counted * log_rate - by_units) - by_events
+    if cells.ranges:
+        hidden = slice(-len(cells.ranges.low), None)
+        of_ranges = cells.ranges.given(np.exp(log_mean), SHAPES).log_probability
+        at_knots += np.matvec(of_ranges, members[..., hidden])
 
     # Integrate log m out by Laplace's method, and the shape on the grid.
-    log_rate = LOG_SHAPES - log_mean
-    logs = np.log((rate / change)[..., None] + expected[:, None])
-    log_likelihood = (
-        shape_terms
-        + SHAPES * (size[..., None] * log_rate - np.matvec(logs, units))
-        - np.matvec(logs, events)
-    )
-    log_prior = -(_DEGREES + 1) / 2 * np.log(1 + log_mean**2 / (_DEGREES * _SCALE**2))
-    at_knots = log_likelihood + log_prior - np.log(precision * _SCALE**2) / 2 + _LOG_NORMALISER
-    log_joint = at_knots @ grid.from_knots + grid.log_prior
-    peak = log_joint.max(axis=2, keepdims=True)
-    probability = np.exp(np.maximum(log_joint - peak, -50))
-    mass = probability.sum(axis=2, keepdims=True)
-    probability /= mass
+    at_knots -= (_DEGREES + 1) / 2 * np.log(1 + log_mean**2 / (_DEGREES * _SCALE**2))
+    at_knots -= np.log(precision * _SCALE**2) / 2 - _LOG_NORMALISER
+    probability, log_evidence = grid.posterior(at_knots)
 
     knots = probability @ grid.from_knots.T
-    weighted = knots * SHAPES
-    per_unit = np.vecdot(weighted, log_rate)[..., None] - np.vecmat(weighted, logs)
-    coefficients = np.concatenate([per_unit, -np.vecmat(knots, logs), knots], axis=2)
-    log_evidence = (peak + np.log(mass))[..., 0]
-    return Components(size, log_mean, precision, probability, log_evidence, coefficients)
+    both = np.stack([knots * SHAPES, knots], axis=2)
+    per_bin = -(both @ logs.mT)
+    per_bin[:, :, 0] += np.vecdot(both[:, :, 0], log_rate)[..., None]
+    coefficients = np.concatenate([per_bin.reshape(*knots.shape[:2], -1), knots], axis=2)
+    log_likelihood = coefficients @ cells.statistics.mT
+    if cells.ranges:
+        log_likelihood[..., hidden] = np.vecmat(knots, of_ranges)
+    size = members.sum(axis=2)
+    return Components(size, log_mean, precision, probability, log_evidence, log_likelihood)
+
+
+def _step(cells: Cells, members: Floats, totals: Floats, log_mean: Floats) -> tuple[Floats, Floats]:
+    """Move log m toward where weighted events balance weighted expected ones; its precision."""
+    rate = SHAPES * np.exp(-log_mean)
+    weight = _plus_expected(rate, cells)
+    np.reciprocal(weight, out=weight)
+    totals = totals.copy()
+    totals[:, :, 0] *= cells.bin_expected[:, None]
+    exposure, events = np.moveaxis(totals @ weight, 2, 0)
+
+    prior_precision = (_DEGREES + 1) / (_DEGREES * _SCALE**2 + log_mean**2)
+    pull = prior_precision * log_mean
+    precision = SHAPES * exposure + prior_precision
+    up = rate * events + prior_precision - np.minimum(pull, 0)
+    down = precision + np.maximum(pull, 0)
+    if cells.ranges is None:
+        return log_mean + np.log(up / down), precision
+    more_up, more_down, information = _from_ranges(cells.ranges, members, log_mean)
+    up, down, precision = up + more_up, down + more_down, precision + information
+    # Hidden counts follow the mean, so the balance lies further off by the information they lack.
+    step = np.log(up / down) * np.clip(down / precision, 1, 10)
+    return log_mean + step.clip(-2, 2), precision
+
+
+def _from_ranges(ranges: Ranges, members: Floats, log_mean: Floats) -> Floats:
+    """The suppressed cells' weighted events, weighted expected events and information."""
+    members, shape = members[..., -len(ranges.low) :], SHAPES[:, None]
+    _, count, doubt = ranges.given(np.exp(log_mean), SHAPES)
+    mean = np.exp(log_mean)[..., None] * ranges.expected
+    on_prior = shape / (shape + mean)
+    information = np.maximum((shape + count) * mean / (shape + mean) - on_prior * doubt, 0)
+    return np.matvec(on_prior * np.array([count, mean, information]), members)
+
+
+def _plus_expected(rate: Floats, cells: Cells) -> Floats:
+    """b + e, as tables × components × bins × knots. In memory the longest run comes last."""
+    return (rate[:, None] + cells.bin_expected[..., None, None]).swapaxes(1, 2)

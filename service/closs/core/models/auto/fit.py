@@ -1,29 +1,31 @@
-"""The steps of `auto`, from counts to estimates and to the distribution behind the intervals."""
+"""The steps of `auto`, from counts to estimates and to the distribution behind the intervals.
+
+1. `baseline`: each unit's expected count. What is modelled is the rate relative to it.
+2. `cells`: like units are merged, for fitting only.
+3. `starts`, `mixtures`, `components`: nine gamma mixtures are fitted, and averaged into a prior.
+4. `prior`: each unit's posterior, from its own count, scaled so that the total is the observed.
+5. Steps 3 and 4 again for intervals, under a prior that expects rates to differ.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from closs.core.arrays import Floats
+from closs.core.arrays import Bools, Floats, Ints
 from closs.core.models.auto.baseline import Baseline
 from closs.core.models.auto.cells import Cells, summarise
+from closs.core.models.auto.hidden import Ranges
 from closs.core.models.auto.mixtures import Mixtures, fit_mixtures
-from closs.core.models.auto.prior import Prior, moments, three_parts
+from closs.core.models.auto.prior import Summary, moments, three_parts
 from closs.core.models.auto.shapes import FOR_ESTIMATES, FOR_INTERVALS, ShapeGrid
 from closs.core.models.auto.starts import first_responsibility
+from closs.core.models.regression import HALF_AN_EVENT
 
+# Tables fitted together: enough to share the cost of each call, few enough to stay in the cache.
+_BATCH = 20
 # Above this many units a gamma's shape is known well enough for one value to stand for it.
 _LARGE = 20_000
-
-
-def sweeps(units: int) -> int:
-    """More units tell finer differences between mixtures, which take longer to find."""
-    return min(round(3 + 2 * units**0.25), 40)
-
-
-def nodes(units: int) -> int:
-    return 1 if units > _LARGE else 3
 
 
 @dataclass(frozen=True)
@@ -32,45 +34,67 @@ class Fit:
 
     counts: Floats
     expected: Floats
-    events: Floats
-    cells: Cells
-    units: int
-    """Those with a count."""
+    seen: Bools
+    """Whether anything is known of each unit's count."""
+    hidden: tuple[Ints, Ranges] | None
 
     @classmethod
-    def of(cls, baseline: Baseline) -> "Fit":
+    def batches(cls, baseline: Baseline) -> list["Fit"]:
         counts, expected, seen = baseline.counts, baseline.expected, baseline.exposure > 0
-        cells = summarise(counts.compress(seen, axis=1), expected.compress(seen, axis=1))
-        return cls(counts, expected, baseline.events, cells, int(seen.sum()))
+        batches = [slice(start, start + _BATCH) for start in range(0, len(counts), _BATCH)]
+        return [cls(counts[batch], expected[batch], seen, baseline.hidden) for batch in batches]
+
+    @cached_property
+    def units(self) -> int:
+        return int(self.seen.sum())
+
+    @property
+    def sweeps(self) -> int:
+        """More units tell finer differences between mixtures, which take longer to find."""
+        return min(round(3 + 2 * self.units**0.25), 40)
+
+    @cached_property
+    def cells(self) -> Cells:
+        counted = self.seen.copy()
+        if self.hidden:
+            counted[self.hidden[0]] = False
+        cells = summarise(*(a.compress(counted, axis=1) for a in (self.counts, self.expected)))
+        return cells.with_ranges(*self.hidden[1].cells()) if self.hidden else cells
 
     @cached_property
     def mixtures(self) -> Mixtures:
         grid = ShapeGrid.of(FOR_ESTIMATES, self.units)
-        return fit_mixtures(self.cells, grid, first_responsibility(self.cells), sweeps(self.units))
-
-    @cached_property
-    def prior(self) -> Prior:
-        return self.mixtures.averaged(nodes(self.units))
+        return fit_mixtures(self.cells, grid, first_responsibility(self.cells), self.sweeps)
 
     def estimates(self) -> Floats:
         """The posterior mean and variance of each relative rate."""
-        mean, variance = self.prior.posterior(self.counts, self.expected, moments)
-        scale = self._to_total(mean)
-        return np.array([mean * scale, variance * scale**2])
+        mean, variance = both = self._posterior(self.mixtures, moments)
+        self._scale_to_total(mean, mean, variance)
+        return both
 
     def cautious_parts(self) -> Floats:
         """Weights, means and variances of three parts of each posterior, under the wider prior."""
-        grid = ShapeGrid.of(FOR_INTERVALS, self.units)
+        grid, first = ShapeGrid.of(FOR_INTERVALS, self.units), self.mixtures
         again = fit_mixtures(
-            self.cells, grid, self.mixtures.responsibility, sweeps(self.units) // 2
+            self.cells, grid, first.responsibility, self.sweeps // 2, first.gammas.log_mean
         )
-        parts = again.averaged(nodes(self.units)).posterior(self.counts, self.expected, three_parts)
-        weight, mean, variance = parts
-        scale = self._to_total((weight * mean).sum(axis=0))
-        mean *= scale
-        variance *= scale**2
+        weights, means, variances = parts = self._posterior(again, three_parts)
+        self._scale_to_total((weights * means).sum(axis=0), means, variances)
         return parts
 
-    def _to_total(self, mean: Floats) -> Floats:
-        """The factor, near 1, that makes each table's estimates add up to its events."""
-        return self.events / np.vecdot(mean, self.expected)[:, None]
+    def _posterior(self, mixtures: Mixtures, summary: Summary) -> Floats:
+        prior = mixtures.averaged(nodes=1 if self.units > _LARGE else 3)
+        found = prior.given_counts(self.counts, self.expected, summary)
+        if self.hidden:
+            units, ranges = self.hidden
+            found[..., units] = prior.given_ranges(ranges, summary)
+        return found
+
+    def _scale_to_total(self, mean: Floats, means: Floats, variances: Floats) -> None:
+        """Apply the factor, near 1, that makes `mean` add up to each table's observed total."""
+        if self.hidden:  # Then no total was observed.
+            return
+        events = np.maximum(self.counts.sum(axis=1), HALF_AN_EVENT)
+        scale = (events / np.vecdot(mean, self.expected))[:, None]
+        means *= scale
+        variances *= scale**2

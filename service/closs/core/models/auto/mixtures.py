@@ -1,6 +1,7 @@
 """Variational fits of several gamma mixtures at once, and their average by evidence."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import digamma, gammaln
@@ -30,15 +31,30 @@ class Mixtures:
     evidence: Floats
     """Tables × mixtures: the variational bound on the log of each one's posterior probability."""
 
-    def averaged(self, nodes: int) -> Prior:
-        """One prior, in which each gamma appears at `nodes` equally likely shapes."""
+    @cached_property
+    def belief(self) -> Floats:
+        """Tables × mixtures: the weight of each in the average."""
         belief = np.exp((self.evidence - self.evidence.max(axis=1, keepdims=True)) / _TEMPERATURE)
         belief = np.maximum(belief - _NEGLIGIBLE, 0)
-        belief /= belief.sum(axis=1, keepdims=True)
+        return belief / belief.sum(axis=1, keepdims=True)
+
+    def averaged(self, nodes: int) -> Prior:
+        """One prior, in which each gamma appears at `nodes` equally likely shapes."""
+        return self._prior(self.belief, nodes)
+
+    def likeliest(self) -> tuple[float, Floats]:
+        """One table's best mixture: its belief, and its gammas' weights, means and shapes."""
+        best = self.belief.argmax()
+        prior = self._prior(np.eye(len(starts.SIZES))[[best]], nodes=1)
+        gammas = np.hstack([prior.weight, prior.mean, prior.shape])[..., 0]
+        return self.belief[0, best].item(), gammas[np.argsort(gammas[:, 1])]
+
+    def _prior(self, belief: Floats, nodes: int) -> Prior:
         seats = self.gammas.size + _CONCENTRATION
         weight = (belief / (seats @ starts.MEMBERSHIP.T))[:, starts.MIXTURE] * seats
         used = weight.any(axis=0)
 
+        # Nodes × tables × gammas × points: the shape's distribution between two quantiles.
         edges = np.arange(nodes + 1)[:, None, None, None] / nodes
         below = np.minimum(self.gammas.shape_probability[:, used].cumsum(axis=2), edges)
         slices = np.diff(below[1:] - below[:-1], prepend=0) * nodes
@@ -52,14 +68,21 @@ class Mixtures:
         return Prior(*(part.mT.reshape(-1, len(weight), 1) for part in parts))
 
 
-def fit_mixtures(cells: Cells, grid: ShapeGrid, responsibility: Floats, sweeps: int) -> Mixtures:
+def fit_mixtures(
+    cells: Cells,
+    grid: ShapeGrid,
+    responsibility: Floats,
+    sweeps: int,
+    log_mean: Floats | None = None,
+) -> Mixtures:
     """Take turns to assign the units to gammas and to fit the gammas to their units."""
     members = responsibility * cells.units[:, None]
-    gammas = update(cells, members, first_log_mean(cells, members), grid)
+    if log_mean is None:
+        log_mean = first_log_mean(cells, members)
+    gammas = update(cells, members, log_mean, grid)
     previous = np.zeros(())
     for sweep in range(sweeps):
-        log_joint = gammas.coefficients @ cells.statistics.mT
-        log_joint += digamma(gammas.size + _CONCENTRATION)[..., None]
+        log_joint = gammas.log_likelihood + digamma(gammas.size + _CONCENTRATION)[..., None]
         change, previous = log_joint - previous, log_joint
         if 0 < sweep < sweeps - 1:
             log_joint = log_joint + _OVERSHOOT * change.clip(-1, 1)

@@ -11,9 +11,12 @@ from closs.core.models.auto.baseline import Baseline
 from closs.core.models.auto.fit import Fit
 from closs.core.models.auto.prior import moments
 from closs.core.models.marginals import Gamma, GammaMixture
-from closs.core.models.model import Model
+from closs.core.models.model import WITH_COVARIATES, Model
 from closs.core.models.posterior import Joint, Posterior
+from closs.core.models.regression import HALF_AN_EVENT, regression_seconds
 from closs.core.observations import Observations
+
+_HIDDEN_CORRELATION = 0.02
 
 
 class Auto(Model):
@@ -26,23 +29,33 @@ class Auto(Model):
 
     name: Literal["auto"] = "auto"
 
-    uses: ClassVar[tuple[Use, ...]] = ("unequal-exposure", "covariates", "missing", "suppressed")
+    uses: ClassVar[tuple[Use, ...]] = WITH_COVARIATES
 
     def posterior(self, observed: Observations, layout: Layout) -> Posterior:
         baseline = Baseline.of(observed, layout)
-        fit = Fit.of(baseline)
+        fits = Fit.batches(baseline)
         size = observed.counts.shape
+        mean, variance = _joined([fit.estimates() for fit in fits])
         return Posterior(
-            _rates(*fit.estimates(), baseline, size),
-            lambda: _joint(fit, baseline, size),
-            lambda: _report(fit, baseline),
+            _rates(mean, variance, baseline, size),
+            lambda: _joint(fits, baseline, size),
+            lambda: _report(fits[0], baseline, layout),
         )
 
     def seconds(self, layout: Layout, tables: int = 1) -> float:
-        return 2e-3 + tables * (1e-3 + min(2e-5 * layout.units, 0.1) + 1e-6 * layout.units)
+        regression = regression_seconds(layout, tables) if layout.covariate_names else 0
+        return regression + _mixture_seconds(layout.units, tables)
 
     def interval_seconds(self, layout: Layout, tables: int = 1) -> float:
-        return 2 * self.seconds(layout, tables)
+        return 2 * _mixture_seconds(layout.units, tables)
+
+
+def _mixture_seconds(units: int, tables: int) -> float:
+    return 1e-3 + tables * (min(1.5e-4 * units**0.55, 0.05) + 4e-7 * units)
+
+
+def _joined(batches: list[Floats]) -> Floats:
+    return batches[0] if len(batches) == 1 else np.concatenate(batches, axis=-2)
 
 
 def _rates(mean: Floats, variance: Floats, baseline: Baseline, size: tuple[int, ...]) -> Gamma:
@@ -50,30 +63,47 @@ def _rates(mean: Floats, variance: Floats, baseline: Baseline, size: tuple[int, 
     return Gamma(relative.shape.reshape(size), (relative.rate / baseline.rate).reshape(size))
 
 
-def _joint(fit: Fit, baseline: Baseline, size: tuple[int, ...]) -> Joint:
-    weight, means, variances = fit.cautious_parts()
+def _joint(fits: list[Fit], baseline: Baseline, size: tuple[int, ...]) -> Joint:
+    weight, means, variances = _joined([fit.cautious_parts() for fit in fits])
     mean, variance = moments(weight, means, variances)
     # How far a relative rate follows a change in the log of its baseline: 0 if its count rules.
-    following = np.maximum(mean - fit.expected * variance, 0)
+    following = np.maximum(mean - baseline.expected * variance, 0)
     slopes = baseline.slope_moves() * following
-    level = following * _level_error(fit, following, variance)
+    level = following * _level_error(baseline, following, variance)
     variances += (slopes**2).sum(axis=0)
 
     parts = _rates(means, variances, baseline, (-1, *size))
-    smooth = len(size) == 1 and baseline.regression is None
-    inputs = (fit.counts[0], fit.expected[0]) if smooth and (fit.counts % 1 == 0).all() else None
+    counts, expected = baseline.counts[0], baseline.expected[0]
+    smooth = len(size) == 1 and not (baseline.regression or baseline.hidden or (counts % 1).any())
+    inputs = (counts, expected) if smooth else None
     rates = GammaMixture(weight.reshape(-1, *size), parts.shape, parts.rate, inputs)
-    shared = np.concatenate([level[None], slopes]) * baseline.rate
+    shared = np.concatenate([level[None], slopes, _hidden_moves(baseline, variance)])
+    shared *= baseline.rate
     return Joint(rates, shared.reshape(-1, *size), counted=True)
 
 
-def _level_error(fit: Fit, following: Floats, variance: Floats) -> Floats:
+def _level_error(baseline: Baseline, following: Floats, variance: Floats) -> Floats:
     """The standard error of the log level, such that the overall total varies as a Poisson's."""
-    moves = fit.expected * following
-    lacking = fit.events[:, 0] - np.vecdot(fit.expected**2, variance)
+    moves = baseline.expected * following
+    events = np.maximum(baseline.counts.sum(axis=1), HALF_AN_EVENT)
+    lacking = events - np.vecdot(baseline.expected**2, variance)
     pairs = moves.sum(axis=1) ** 2 - np.vecdot(moves, moves)
     return np.sqrt(np.maximum(ratio(lacking, pairs), 0))[:, None]
 
 
-def _report(fit: Fit, baseline: Baseline) -> dict[str, Any]:
-    return {}
+def _hidden_moves(baseline: Baseline, variance: Floats) -> Floats:
+    """Where counts lie within their range is inferred, not seen, so their errors run together."""
+    if baseline.hidden is None:
+        return np.empty((0, *variance.shape))
+    units, moves = baseline.hidden[0], np.zeros((1, *variance.shape))
+    moves[..., units] = np.sqrt(_HIDDEN_CORRELATION * variance[..., units])
+    return moves
+
+
+def _report(fit: Fit, baseline: Baseline, layout: Layout) -> dict[str, Any]:
+    probability, gammas = fit.mixtures.likeliest()
+    components = [{"weight": w, "relative_mean": m, "shape": a} for w, m, a in gammas.tolist()]
+    report = {"likeliest_mixture": {"probability": probability, "components": components}}
+    if baseline.regression:
+        return baseline.regression.coefficients(layout) | report
+    return {"baseline_rate": baseline.rate[0, 0].item()} | report

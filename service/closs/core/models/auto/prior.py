@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from closs.core.arrays import Floats
 from closs.core.models.auto.cells import tempered
+from closs.core.models.auto.hidden import Ranges
 
 # Gammas × units worked on together: few enough to stay in the cache.
 _BLOCK = 40_000
@@ -25,29 +26,52 @@ class Prior:
     mean: Floats
     log_mean_variance: Floats
 
-    def posterior(self, counts: Floats, expected: Floats, summary: Summary) -> Floats:
+    def given_counts(self, counts: Floats, expected: Floats, summary: Summary) -> Floats:
         """The `summary` of every unit's posterior, as its numbers × tables × units."""
-        step = max(_BLOCK // self.weight.size, 64)
-        blocks = [slice(start, start + step) for start in range(0, counts.shape[1], step)]
-        parts = [summary(*self._given(counts[:, b], expected[:, b])) for b in blocks]
-        return np.concatenate(parts, axis=-1)
 
-    def _given(self, counts: Floats, expected: Floats) -> tuple[Floats, Floats, Floats]:
+        def of(units: slice) -> Floats:
+            y, e = counts[:, units], expected[:, units]
+            return summary(self._weights(self._log_likelihood(y, e)), *self._moments(y, e))
+
+        return self._in_blocks(of, counts.shape[1])
+
+    def given_ranges(self, ranges: Ranges, summary: Summary) -> Floats:
+        """The same for one table's units whose counts are known only to lie in ranges."""
+
+        def of(units: slice) -> Floats:
+            some = Ranges(ranges.low[units], ranges.high[units], ranges.expected[units])
+            log_likelihood, count, doubt = some.given(self.mean[..., 0], self.shape[..., 0])
+            mean, variance = self._moments(count, some.expected)
+            variance += doubt * (mean / (self.shape + count)) ** 2
+            return summary(self._weights(log_likelihood), mean, variance)
+
+        return self._in_blocks(of, len(ranges.low))
+
+    def _in_blocks(self, of: Callable[[slice], Floats], units: int) -> Floats:
+        step = max(_BLOCK // self.weight.size, 64)
+        return np.concatenate([of(slice(i, i + step)) for i in range(0, units, step)], axis=-1)
+
+    def _moments(self, counts: Floats, expected: Floats) -> tuple[Floats, Floats]:
+        """Of Gamma(a + y, a / m + e), each gamma's posterior."""
         rate = self.shape / self.mean
         spread = 1 / (rate + expected)
         mean = (self.shape + counts) * spread
         # As far as a unit leans on its gamma's mean, it shares the doubt about that mean.
-        variance = mean * spread + (mean * rate * spread) ** 2 * self.log_mean_variance
-        return self._weights(*tempered(counts, expected)), mean, variance
+        return mean, mean * spread + (mean * rate * spread) ** 2 * self.log_mean_variance
 
-    def _weights(self, counts: Floats, expected: Floats) -> Floats:
-        """Each gamma's prior weight times its negative binomial likelihood, scaled to sum to 1."""
-        rate = self.shape / self.mean
-        logs = np.log(self.weight, out=np.full_like(rate, -np.inf), where=self.weight > 0)
-        logs = logs + self.shape * np.log(rate) - gammaln(self.shape) + self._log_gamma(counts)
-        logs -= (self.shape + counts) * np.log(rate + expected)
+    def _weights(self, log_likelihood: Floats) -> Floats:
+        """Each gamma's prior weight times its likelihood, scaled to sum to 1."""
+        none = np.full_like(self.weight, -np.inf)
+        logs = log_likelihood + np.log(self.weight, out=none, where=self.weight > 0)
         weights = np.exp(np.maximum(logs - logs.max(axis=0), -200))
         return weights / weights.sum(axis=0)
+
+    def _log_likelihood(self, counts: Floats, expected: Floats) -> Floats:
+        """The negative binomial's, less the terms that all gammas share."""
+        counts, expected = tempered(counts, expected)
+        rate = self.shape / self.mean
+        logs = self.shape * np.log(rate) - gammaln(self.shape) + self._log_gamma(counts)
+        return logs - (self.shape + counts) * np.log(rate + expected)
 
     def _log_gamma(self, counts: Floats) -> Floats:
         """log Γ(shape + count), once for each distinct count where they repeat."""

@@ -33,6 +33,14 @@ class ShapeGrid:
         """A grid about as fine as a table of this size can tell shapes apart."""
         return _grid(prior, int(np.clip(np.sqrt(units) / 3, 2, 25)))
 
+    def posterior(self, at_knots: Floats) -> tuple[Floats, Floats]:
+        """From a log likelihood at the knots, each point's probability and the log evidence."""
+        joint = at_knots @ self.from_knots + self.log_prior
+        peak = joint.max(axis=-1, keepdims=True)
+        joint = np.exp(np.maximum(joint - peak, -50))
+        mass = joint.sum(axis=-1, keepdims=True)
+        return joint / mass, (peak + np.log(mass))[..., 0]
+
 
 @cache
 def _grid(prior: ShapePrior, points_per_knot: int) -> ShapeGrid:
