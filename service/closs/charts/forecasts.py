@@ -52,7 +52,7 @@ def _coming(reply: ForecastReply) -> str:
 
 
 def _partial(request: ForecastRequest, timeline: Timeline) -> Bools:
-    """The periods whose sum lacks a count: one not known, or a unit that the period before had."""
+    """The periods whose sum lacks a count: one not known, or fewer units than there have been."""
     period = np.searchsorted(list(timeline.name_at), timeline.of_row)
     partial = np.bincount(period, ~request.counts.known) > 0
     units = Units.of(request)
