@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
 
 from closs.cli.app import read_settings
 from closs.cli.terminal import show_error, show_notes, show_results
@@ -16,6 +15,14 @@ from closs.operations.request import R
 from closs.tables.results import results_of
 
 
+class _WithoutPandas:
+    """Arrow imports pandas wherever it is installed, which takes longer than a small file does."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def run(
     operation: Callable[[R], Reply],
     model: type[R],
@@ -24,6 +31,7 @@ def run(
     output: Path | None,
     format: Format | None,
 ) -> None:
+    sys.meta_path.insert(0, _WithoutPandas())
     limits = read_settings().limits
     try:
         if output is not None:
@@ -34,7 +42,9 @@ def run(
         body = _read_file(file, limits.max_body_bytes)
         reading = read(model, Upload(body, "text/plain", query), limits)
         reply = reply_to(operation, reading)
-        if format is None and reading.chart is None and sys.stdout.isatty():
+        if format is None and reading.chart is not None:
+            format = "svg"
+        if format is None and sys.stdout.isatty():
             show_results(results_of(reading.request, reply))
         else:
             answer = render(reading.request, reply, format or "csv", reading.chart)
@@ -54,7 +64,7 @@ def run(
 def _format_of(output: Path) -> Format:
     if (extension := output.suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
         raise InputError("End --output in .csv, .xlsx, .json or .svg, or give --format.")
-    return cast(Format, extension)
+    return extension
 
 
 def _refuse_input_as_output(file: str, output: Path) -> None:

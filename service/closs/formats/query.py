@@ -139,7 +139,7 @@ def sort_query(model: type[Request], query: Query) -> Options:
     return Options(named, file, request)
 
 
-def _method(model: type[Request], name: str | None, texts: dict[str, list[str]]) -> Any:
+def _method(model: type[Request], name: Any, texts: dict[str, list[str]]) -> Any:
     name = name or model.model_fields["method"].default.name
     if (own := _methods(model).get(str(name))) is None:
         return name

@@ -4,14 +4,13 @@ import re
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from closs.core.arrays import Bools, Floats
 from closs.core.errors import InputError, quote
 from closs.operations.columns import Cells
 from closs.operations.limits import Limits
-from closs.tables.formulas import unguard
-from closs.tables.grid import Texts, filled, matches, to_numpy
+from closs.tables.grid import edges, filled, matches
+from closs.tables.names import read_names
 from closs.tables.numbers import Kind, Numbers
 from closs.tables.origin import Origin
 from closs.tables.table import FileTable
@@ -98,12 +97,7 @@ class _FieldReader:
         parts = [self.rows.grid.columns[column] for column in columns]
         blank = ~np.any([filled(part) for part in parts], axis=0)
         self.rows.refuse(blank, f"This cell is empty. Fill it in, {_OR_SKIP}", field, columns[0])
-        parts = [
-            unguard(part if self.everything else part.filter(self.rows.kept)) for part in parts
-        ]
-        return self._listed(
-            parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, " / ")
-        )
+        return read_names(self.table, field, columns, self.periods)
 
     def group(self, column: int) -> list[str]:
         return self.names("groups", [column])
@@ -113,7 +107,7 @@ class _FieldReader:
         cells, kept = self.rows.grid.columns[column], self.rows.kept
         numbers = self.table.reader.read(column)
         numeric = np.isin(numbers.kinds, (Kind.NUMBER, Kind.AMBIGUOUS))
-        codes = matches(cells, r"0\d+")[kept].any()
+        codes = matches(cells.filter(kept & (edges(cells)[0] == ord("0"))), r"\d\d+").any()
         words = np.isin(numbers.kinds, (Kind.TEXT, Kind.RANGE, Kind.MARKER))
         if not codes and numeric[kept].sum() > words[kept].sum():
             return self.spread(self._weave([self._known("covariates", column, numbers, ~kept)]))
@@ -124,7 +118,7 @@ class _FieldReader:
         if numbers.kinds.any():
             for kind, message in _BAD_COUNTS.items():
                 self.rows.refuse(numbers.kinds == kind, message, "counts", column)
-        self._check("counts", column, numbers)
+        self._note_flags(column, numbers)
         return numbers
 
     def _known(self, field: str, column: int, numbers: Numbers, may_lack: Bools) -> Floats:
@@ -133,11 +127,10 @@ class _FieldReader:
             lacking = may_lack & np.isin(kinds, (Kind.BLANK, Kind.MISSING, Kind.DASH))
             message = f"{{}} is not a number. Write one, {_OR_SKIP}"
             self.rows.refuse((kinds != Kind.NUMBER) & ~lacking, message, field, column)
-        self._check(field, column, numbers)
+        self._note_flags(column, numbers)
         return numbers.low
 
-    def _check(self, field: str, column: int, numbers: Numbers) -> None:
-        self.rows.refuse(np.isinf(numbers.low), "{} is too large.", field, column)
+    def _note_flags(self, column: int, numbers: Numbers) -> None:
         name = quote(self.rows.grid.names[column])
         message = f"Flags after the numbers in {name} were passed over."
         self.rows.remark(numbers.flagged & self.rows.kept, "flags", message)
@@ -145,11 +138,3 @@ class _FieldReader:
     def _weave(self, columns: list[Floats]) -> Floats:
         kept = columns if self.everything else [column[self.rows.kept] for column in columns]
         return kept[0] if len(kept) == 1 else np.column_stack(kept).ravel()
-
-    def _listed(self, cells: Texts) -> list[str]:
-        """Names that repeat share one string, which is smaller and quicker to group."""
-        sample = cells[:5000]
-        if self.periods == 1 and len(sample.unique()) == len(sample):
-            return cells.to_pylist()
-        encoded = cells.dictionary_encode()
-        return to_numpy(encoded.dictionary)[self.spread(to_numpy(encoded.indices))].tolist()

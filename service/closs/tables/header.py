@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from math import inf
 
 from closs.core.errors import InputError, quote
 from closs.tables.grid import fold
@@ -78,7 +79,19 @@ class Header:
                 raise InputError(message, field, line=self.record.line)
             if own:
                 roles[field] = own
+            elif field in ("exposure", "standard_errors"):
+                self._refuse_near_miss(field, taken)
         return roles
+
+    def _refuse_near_miss(self, field: str, taken: set[int]) -> None:
+        """Without these two a table is still answered, so a misspelling would go unseen."""
+        own = fold(OWN_NAMES[field][0]).removesuffix("s")
+        for index, name in enumerate(self.names):
+            folded = fold(name[:100])
+            near = folded.startswith(f"{own} (") or get_close_matches(folded, [own], cutoff=0.8)
+            if near and index not in taken:
+                message = f"To use this column give {field}={quote(name)}, or else {field}=none."
+                raise InputError(message, field, line=self.record.line, column=name)
 
     def refuse_merged(self) -> None:
         row, cells = self.record.index, self.record.cells
@@ -107,11 +120,13 @@ def _holding(sheet: Sheet, wanted: list[list[str]]) -> Header | None:
     def fits(header: Header) -> bool:
         return all(any(header.holds(n) or header.span(n) for n in names) for names in wanted)
 
-    found = []
-    for head in sheet.heads.values():
-        for header in filter(fits, (Header(sheet, row) for row in head if any(row.cells))):
+    found, last_line = [], inf
+    for head in sorted(sheet.heads.values(), key=lambda head: -sum(len(r.cells) for r in head)):
+        rows = (row for row in head if row.line <= last_line and any(row.cells))
+        for header in filter(fits, (Header(sheet, row) for row in rows)):
             found.append(header)
             if _filled(header.record) > 1:
+                last_line = header.record.line
                 break
     # A title may be the very name of a column, so a lone cell gives way to a fuller row.
     return min(

@@ -1,5 +1,6 @@
 """Reading a column's cells as numbers, in whatever way they were written."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -10,7 +11,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from closs.core.arrays import Bools, Floats
-from closs.tables.grid import Grid, Texts, filled, matches, to_numpy
+from closs.tables.grid import (
+    Grid,
+    Texts,
+    edges,
+    encode,
+    filled,
+    matches,
+    octets_of,
+    sample,
+    to_numpy,
+)
 from closs.tables.options import Decimal, FileOptions
 
 
@@ -70,36 +81,40 @@ class NumberReader:
     def read(self, column: int, counts: bool = False) -> Numbers:
         cells = self.grid.columns[column]
         kinds, flagged = np.zeros(len(cells), np.int8), np.zeros(len(cells), bool)
-        plain = to_numpy(pc.ascii_is_decimal(cells)) | self.grid.stored_numbers.get(column, False)
-        if (values := self._at_once(cells, plain)) is not None:
+        plain, values, mark = self._in_bulk(column)
+        if plain.all():
             return Numbers(kinds, values, values, flagged)
         low = np.zeros(len(cells))
-        low[plain] = _floats(cells.filter(plain))
-        high = low.copy()
-        others = self._written(cells.filter(~plain), low[plain], counts)
-        kinds[~plain], flagged[~plain] = others.kinds, others.flagged
-        low[~plain], high[~plain] = others.low, others.high
+        low[plain] = values
+        high, rest = low.copy(), np.flatnonzero(~plain)
+        others = self._written(cells.take(rest), mark, values, counts)
+        kinds[rest], flagged[rest] = others.kinds, others.flagged
+        low[rest], high[rest] = others.low, others.high
         return Numbers(kinds, low, high, flagged)
 
-    def _at_once(self, cells: Texts, plain: Bools) -> Floats | None:
-        """The whole column, if it is written as programs write numbers."""
-        if not plain.all() and (self.options.decimal == "comma" or _marks(cells[:50]) != {"point"}):
-            return None
-        try:
-            values = _floats(cells)
-        except pa.ArrowInvalid:
-            return None
-        return values if np.isfinite(values).all() else None
+    def _in_bulk(self, column: int) -> tuple[Bools, Floats, Decimal | None]:
+        """The cells written as programs write numbers, their values, and the mark if it is sure."""
+        cells, mark = self.grid.columns[column], self.options.decimal
+        plain = to_numpy(pc.ascii_is_decimal(cells)) | self.grid.stored_numbers.get(column, False)
+        proven = set() if plain.all() else _marks(sample(cells, 200))
+        if len(proven) == 1 and mark in (None, *proven):
+            first, last = edges(cells)
+            simple = filled(cells) & _digit(last) & (_digit(first) | (first == ord("-")))
+            texts = cells if simple.all() else cells.filter(simple)
+            with suppress(pa.ArrowInvalid):
+                values = _floats(_swap_marks(texts) if "comma" in proven else texts)
+                return simple, values, proven.pop()
+        return plain, _floats(cells if plain.all() else cells.filter(plain)), mark
 
-    def _written(self, cells: Texts, plain: Floats, counts: bool) -> Numbers:
-        encoded = cells.dictionary_encode()
-        marked = pc.replace_substring(pc.utf8_normalize(encoded.dictionary, "NFKC"), "−", "-")
+    def _written(self, cells: Texts, mark: Decimal | None, plain: Floats, counts: bool) -> Numbers:
+        distinct, codes = encode(cells)
+        marked = pc.replace_substring(pc.utf8_normalize(distinct, "NFKC"), "−", "-")
         # Normalising would turn the footnote in 12¹ into a digit.
-        footnoted = matches(encoded.dictionary, r".*\p{No}.*")
+        footnoted = matches(distinct, r".*\p{No}.*")
         texts = pc.replace_substring_regex(marked, _FLAG, r"\1")
         fits = {mark: matches(texts, pattern) & ~footnoted for mark, pattern in _WRITTEN.items()}
         unsure = fits["point"] & fits["comma"] & matches(texts, ".*[.,].*")
-        mark = self._decimal_mark(texts, fits, unsure, plain, counts)
+        mark = mark or self._decimal_mark(texts, fits, unsure, plain, counts)
 
         kinds = np.where(filled(texts), Kind.TEXT, Kind.BLANK).astype(np.int8)
         low, high = np.zeros(len(texts)), np.full(len(texts), np.inf)
@@ -123,7 +138,6 @@ class NumberReader:
         if counts:
             self._apply_options(kinds, low, high)
         flagged = known & to_numpy(pc.not_equal(texts, marked))
-        codes = to_numpy(encoded.indices)
         return Numbers(kinds[codes], low[codes], high[codes], flagged[codes])
 
     def _apply_options(self, kinds: NDArray[np.int8], low: Floats, high: Floats) -> None:
@@ -139,9 +153,7 @@ class NumberReader:
     def _decimal_mark(
         self, texts: Texts, fits: dict[Decimal, Bools], unsure: Bools, plain: Floats, counts: bool
     ) -> Decimal | None:
-        """The mark that the caller, the column or else the rest of the file settles on."""
-        if self.options.decimal is not None:
-            return self.options.decimal
+        """The mark that the column, or else the rest of the file, settles on."""
         if (lead := int(fits["point"].sum()) - int(fits["comma"].sum())) or not unsure.any():
             return "comma" if lead < 0 else "point"
         if (fits["point"] != fits["comma"]).any():
@@ -149,10 +161,13 @@ class NumberReader:
         dotted = matches(texts.filter(unsure), r".*\..*")
         # As in 950 beside 1.234, where only the numbers of four digits or more have a mark.
         like_thousands = len(plain) > 0 and plain.max() < 1000
-        if counts and like_thousands and dotted.all() == dotted.any():
-            return "comma" if dotted.all() else "point"
         marks = set(self._marks_in_file)
-        if self.grid.comma_separated and (marks or not (like_thousands and dotted.any())):
+        if counts and like_thousands and dotted.all() == dotted.any():
+            marks.add("comma" if dotted.all() else "point")
+        # Commas between cells speak for a decimal point, unless both marks speak against it.
+        against = dotted.all() and "comma" in self._marks_in_file
+        unsettled = not marks and like_thousands and dotted.any()
+        if self.grid.comma_separated and not (against or unsettled):
             marks.add("point")
         return marks.pop() if len(marks) == 1 else None
 
@@ -176,5 +191,16 @@ def _marks(cells: Texts) -> set[Decimal]:
     return {mark for mark, fit in fits.items() if (fit & ~both).any()}
 
 
+def _digit(octets: NDArray[np.uint8]) -> Bools:
+    return (octets >= ord("0")) & (octets <= ord("9"))
+
+
+def _swap_marks(cells: Texts) -> Texts:
+    starts, octets = octets_of(cells)
+    swapped = octets.tobytes().translate(bytes.maketrans(b".,", b",."))
+    return pa.StringArray.from_buffers(len(cells), pa.py_buffer(starts), pa.py_buffer(swapped))
+
+
 def _floats(cells: Texts) -> Floats:
-    return to_numpy(cells.cast(pa.float64()))
+    """Finite, so that sums are too. Validation refuses anything near the bound."""
+    return np.clip(to_numpy(cells.cast(pa.float64())), -1e100, 1e100)

@@ -7,7 +7,7 @@ import numpy as np
 from closs.operations.limits import Limits
 from closs.operations.preview import Holds, PreviewColumn, PreviewReply, SetAside
 from closs.tables.fields import read_fields
-from closs.tables.grid import Grid, codes_of, combine, filled, fold, matches
+from closs.tables.grid import Grid, combine, encode, filled, fold, matches
 from closs.tables.header import Header, find_headers, guess_header
 from closs.tables.numbers import Kind, NumberReader
 from closs.tables.options import MEASURES, FileOptions, Named
@@ -162,7 +162,7 @@ def _telling_apart(grid: Grid, measure: int, candidates: list[int], apart: list[
     candidates = [
         c for c in candidates[:20] if 2 * filled(grid.columns[c].take(at)).sum() > len(at)
     ]
-    codes = {column: codes_of(grid.columns[column].take(at)) for column in candidates + apart}
+    codes = {column: encode(grid.columns[column].take(at))[1] for column in candidates + apart}
     for columns in [[c] for c in candidates] + [candidates[:2], candidates[:3]]:
         key = combine([codes[column] for column in columns + apart], len(at))
         if len(np.unique(key)) == len(at):

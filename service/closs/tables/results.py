@@ -121,11 +121,18 @@ def _facts(request: Any, reply: Any) -> Iterator[tuple[str, str]]:
         entries = plain.items() if isinstance(plain, dict) else [("", plain)]
         for key, value in entries:
             if value is not None:
-                name = f"{path} {key}".removesuffix(" name").replace(".", " ").strip()
+                name = (
+                    f"{path} {key}".removesuffix(" name")
+                    .replace(".", " ")
+                    .replace("_", " ")
+                    .strip()
+                )
                 yield name, f"{value:.10g}" if isinstance(value, float) else str(value)[:1000]
     for name in ("per", "horizon"):
         if (value := _at(request, name)) not in (None, 1):
             yield name, f"{value:.10g}"
+    if periods := _at(reply, "periods"):
+        yield "periods", " to ".join(dict.fromkeys([periods[0], periods[-1]]))
     if guarantee := _at(reply, "guarantee.statement"):
         yield "guarantee", guarantee
 

@@ -9,14 +9,15 @@ import pyarrow.compute as pc
 from closs.core.arrays import Bools, Ints
 from closs.core.errors import InputError, quote
 from closs.core.notes import Note
-from closs.tables.grid import Grid, filled, fold, matches, to_numpy
+from closs.tables.formulas import unguard
+from closs.tables.grid import Grid, filled, matches, spelling_keys, to_numpy
 from closs.tables.header import Header
 
 _CREDITS = (
     r"(?:data )?sources?|(?:foot)?notes?|quelle|kilde|fuente|copyright|©|(?:last )?updated"
     r"|(?:report )?(?:generated|downloaded|retrieved|extracted|exported|printed)"
 )
-_CREDIT = rf"(?:{_CREDITS})(?: on| at| by)? *:.*|# .*|©.*"
+_CREDIT = rf"(?:{_CREDITS})(?: on| at| by)? *:.*|# \D.*|©.*"
 _PROSE = rf"{_CREDIT}|[-=_*#]{{3,}}|[*†‡#].*|.*: .*|(?:\S+\s+){{6}}.*"
 _TAIL_ROWS = 100
 _HIDDEN_ROWS = {"show suppressed: false": "small", "show zero values: false": "zero"}
@@ -131,7 +132,9 @@ def filter_rows(rows: Rows, header: Header, option: str, conditions: list[str]) 
         if not cuts:
             raise InputError(f"Give Column:value, not {quote(condition)}.", option)
         cut = next((cut for cut in cuts if header.holds(condition[:cut])), cuts[0])
-        values.setdefault(header.index(condition[:cut], option), []).append(condition[cut + 1 :])
+        values.setdefault(header.index(condition[:cut], option), []).append(
+            condition[cut + 1 :].strip()
+        )
     left_out = np.zeros(len(rows.grid), bool)
     for column, wanted in values.items():
         found = _rows_with(rows, column, wanted, option)
@@ -141,16 +144,10 @@ def filter_rows(rows: Rows, header: Header, option: str, conditions: list[str]) 
 
 
 def _rows_with(rows: Rows, column: int, wanted: list[str], option: str) -> Bools:
-    encoded = rows.grid.columns[column].dictionary_encode()
-    codes, names = to_numpy(encoded.indices), encoded.dictionary.to_pylist()
-    folded = np.array(list(map(fold, names)), object)
-    chosen = np.zeros(len(names), bool)
-    exact = {name: code for code, name in enumerate(names)}
-    for value in dict.fromkeys(wanted):
-        same = [exact[value]] if value in exact else np.flatnonzero(folded == fold(value))
-        if not len(same):
-            present = ", ".join(quote(names[code]) for code in np.unique(codes[rows.kept])[:20])
-            message = f"No row holds {quote(value)}. Its values include: {present}."
-            raise InputError(message, option, column=rows.grid.names[column])
-        chosen[same] = True
-    return chosen[codes]
+    names, codes = rows.grid.encoded(column)
+    held, asked = spelling_keys(unguard(names)), spelling_keys(pa.array(wanted))
+    for absent in np.flatnonzero(~to_numpy(pc.is_in(asked, held))):
+        present = ", ".join(map(quote, names.take(np.unique(codes[rows.kept])[:20]).to_pylist()))
+        message = f"No row holds {quote(wanted[absent])}. Its values include: {present}."
+        raise InputError(message, option, column=rows.grid.names[column])
+    return to_numpy(pc.is_in(held, asked))[codes]

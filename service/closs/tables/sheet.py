@@ -2,12 +2,14 @@
 
 import csv
 import io
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +20,17 @@ from charset_normalizer import from_bytes
 from closs.core.arrays import Ints
 from closs.core.errors import InputError, quote
 from closs.operations.limits import Limits
-from closs.tables.grid import Grid, Texts, to_numpy
+from closs.tables.grid import Grid, Texts, filled, octets_of, to_numpy
 from closs.tables.workbook_reader import MOST_CELLS, STORED_NUMBER
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 HEAD_ROWS = 200
 MOST_COLUMNS = 5000
 _LONGEST_LINE = 2**20
+_BLOCK = 2**17  # Stays in the cache.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OPEN_QUOTE = 'A cell opens with " here and is not closed. Close it, and write a " inside as "".'
 
 
@@ -50,18 +57,14 @@ class Sheet:
     @classmethod
     def decode(cls, body: bytes, charset: str | None) -> "Sheet":
         fix = "Save it as CSV in UTF-8, or as xlsx."
-        if charset is None:
-            best = from_bytes(body, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-            if best is None:
-                raise InputError(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {fix}")
         try:
-            text = str(best) if charset is None else body.decode(charset)
-            encoded = text.removeprefix("\ufeff").encode()
+            encoded = body.decode(charset).encode() if charset else _as_utf8(body)
         except (LookupError, ValueError):
-            raise InputError(f"The file is not text in {quote(str(charset))}. {fix}") from None
+            tried = quote(charset) if charset else "UTF-8, UTF-16 or Windows-1252"
+            raise InputError(f"The file is not text in {tried}. {fix}") from None
         if b"\0" in encoded:
             raise InputError(f"The file is neither text nor a workbook. {fix}")
-        return cls(encoded)
+        return cls(encoded.removeprefix(BOM_UTF8))
 
     @cached_property
     def heads(self) -> dict[str, list[Record]]:
@@ -95,7 +98,7 @@ class Sheet:
         _refuse_too_large(line_count, max(width, len(names)), limits)
 
         lines = None
-        if b'"' in body and f'{separator} "'.encode() in body and self.name is None:
+        if self.name is None and b'"' in body and f'{separator} "'.encode() in body:
             lines, body = _lines_of_rows(body, header), _without_leading_spaces(body, separator)
         columns, widths = _split(body, separator, width, len(names), header.line)
         if self.name is not None:
@@ -114,28 +117,36 @@ class Sheet:
                 columns[index] = pc.ascii_ltrim(column, STORED_NUMBER)
         # Cells past the header's last are an error, unless they are empty.
         for column in columns[len(names) :]:
-            widths[to_numpy(pc.binary_length(_trim(column))) > 0] = width + 1
+            widths[filled(_trim(column))] = width + 1
         widths[widths == width] = len(names)
         columns = [_trim(column) for column in columns[: len(names)]]
         return Grid(names, columns, lines, widths, separator == "," and not self.name, stored)
 
 
-def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> "csv.Reader":
+def _as_utf8(body: bytes) -> bytes:
+    # The library's scores are made for prose, and can rank Windows-1252 over valid UTF-8.
+    found = from_bytes(body, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False)
+    match = min(found, key=lambda match: _ENCODINGS.index(match.encoding))
+    return body if match.encoding == "utf_8" else match.output()
+
+
+def _reader(lines: Iterator[str], separator: str, strict: bool = False) -> "Reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _trim(cells: Texts) -> Texts:
-    return pc.utf8_trim_whitespace(cells)
+    # Read as signed, the bytes of every kind of space are at most 32.
+    spaced = octets_of(cells)[1].view(np.int8).min() <= 32
+    return pc.utf8_trim_whitespace(cells) if spaced else cells
 
 
 def _count_lines(body: bytes) -> int:
-    octets = np.frombuffer(body, np.uint8)
-    ends = octets == ord("\n")
-    if b"\r" in body:
-        returns = octets == ord("\r")
-        returns[:-1] &= ~ends[1:]
-        ends |= returns
-    return int(np.count_nonzero(ends)) + (not ends[-1])
+    octets, count = np.frombuffer(body, np.uint8), 1
+    for start in range(0, len(octets), _BLOCK):
+        block = octets[start : start + _BLOCK + 1]
+        feeds = block == ord("\n")
+        count += int(np.count_nonzero(feeds[:-1] | ((block[:-1] == ord("\r")) & ~feeds[1:])))
+    return count
 
 
 def _refuse_too_large(lines: int, width: int, limits: Limits) -> None:

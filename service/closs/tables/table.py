@@ -22,6 +22,7 @@ class FileTable:
     reader: NumberReader
     measured: dict[int, Numbers]
     """The columns of counts or values."""
+    pooled: bool
 
 
 def the_header(sheets: list[Sheet], named: Named) -> Header:
@@ -68,7 +69,7 @@ def find_table(
     numeric = {*measured, *roles.get("exposure", []), *roles.get("standard_errors", [])}
     searched = [column for column in range(len(grid.names)) if column not in numeric | chosen]
     Totals(rows, names, searched, counts, pooled).set_aside()
-    return FileTable(rows, roles, reader, measured)
+    return FileTable(rows, roles, reader, measured, pooled)
 
 
 def _blank_at_an_end(rows: Rows, column: int) -> Bools:

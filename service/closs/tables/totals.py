@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from closs.core.arrays import Bools, Floats, Ints
-from closs.tables.grid import codes_of, combine, filled, fold, holds, matches
+from closs.tables.grid import combine, filled, fold, holds, matches
 from closs.tables.rows import Rows
 
 # A total, whatever the sum says.
@@ -20,6 +20,9 @@ _PERHAPS = rf"{TOTAL}|(?:.*[ (])?(?:(?:sub)?totals?|all|overall|combined)\b.*|su
 _COMPANY = r".*\b(?:ltd|limited|inc|llc|plc|gmbh|corp|co)\.?"
 _ANY_SIGN = r"(?i)tota|all|sum|wide|both|gesamt|i alt|ensemble|combined"
 _MOST_PATTERNS = 16
+_NEAR = 0.1
+_TELLING_TOTAL = 100  # In a smaller table, one row is often half of it by chance.
+_SKIP = "If they are totals, set them aside with skip=Column:value."
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,23 @@ class Totals:
                 message = "These totals differ from the sum of their rows, and were set aside."
                 rows.set_aside(at[~agrees], "total-mismatch", message)
         rows.set_aside(totals, "total-rows", "Rows that total other rows were set aside.")
+        self._remark_on_halves()
+
+    def _remark_on_halves(self) -> None:
+        """England under its regions: with no telling name it stays, but the caller should look."""
+        if self.counts is None:
+            return
+        rows = self.rows
+        counts = self.counts[0] * rows.kept
+        if (total := counts.sum()) < _TELLING_TOTAL:
+            return
+        for column in self.names:
+            codes = rows.grid.encoded(column)[1] if rows.grid.repeats(column) else None
+            sums = counts if codes is None else np.bincount(codes, counts)
+            if 2 * sums.max() == total and np.count_nonzero(sums) > 3:
+                half = (sums == sums.max())[slice(None) if codes is None else codes]
+                message = f"These rows equal the sum of all the others. They were kept. {_SKIP}"
+                rows.remark(half & rows.kept, "possible-total", message)
 
     @cached_property
     def _unnamed(self) -> Bools:
@@ -62,13 +82,9 @@ class Totals:
         """For each column with any, the rows named as totals and the rows that may be totals."""
         kept, signs = self.rows.kept, {}
         for column in self.searched:
-            cells = self.rows.grid.columns[column]
-            named = np.zeros(len(cells), bool)
-            perhaps = ~filled(cells) & (self.pooled or column in self.names)
-            if holds(cells, _ANY_SIGN):
-                at = np.flatnonzero(matches(cells, _PERHAPS))
-                named[at] = matches(cells.take(at), TOTAL)
-                perhaps[at] = ~matches(cells.take(at), _COMPANY)
+            named, perhaps = self._worded(column)
+            if self.pooled or column in self.names:
+                perhaps = perhaps | ~filled(self.rows.grid.columns[column])
             # A column that says "Total" throughout only describes the table.
             if (perhaps & kept).any() and (kept & ~named).any():
                 signs[column] = named & kept, perhaps & kept
@@ -76,8 +92,20 @@ class Totals:
 
     @cached_property
     def _codes(self) -> dict[int, Ints]:
-        columns = self.rows.grid.columns
-        return {column: codes_of(columns[column]) for column in {*self.names, *self._signs}}
+        return {column: self.rows.grid.encoded(column)[1] for column in {*self.names, *self._signs}}
+
+    def _worded(self, column: int) -> tuple[Bools, Bools]:
+        grid = self.rows.grid
+        cells, nowhere = grid.columns[column], np.zeros(len(grid), bool)
+        if column not in self.names and not holds(cells, _ANY_SIGN):
+            return nowhere, nowhere
+        texts, codes = grid.encoded(column) if grid.repeats(column) else (cells, slice(None))
+        if not holds(texts, _ANY_SIGN) or not (perhaps := matches(texts, _PERHAPS)).any():
+            return nowhere, nowhere
+        at, named = np.flatnonzero(perhaps), perhaps.copy()
+        named[at] = matches(texts.take(at), TOTAL)
+        perhaps[at] = ~matches(texts.take(at), _COMPANY)
+        return named[codes], perhaps[codes]
 
     def _confirmed(self, sure: Bools) -> Bools:
         """The rows whose name suggests a total, and whose count bears that out."""
@@ -94,7 +122,10 @@ class Totals:
             worded, at = filled(cells)[live[at]], at[live[at]]
             if not at.size:
                 continue
-            agrees, siblings, large = self._compare(at, live, column)
+            agrees, siblings, share = self._compare(at, live, column)
+            # "Total deaths" a little off the sum is a total that was rounded.
+            agrees |= np.isin(at, subtotals) & (abs(share - 1) <= _NEAR)
+            large = share >= 1 - _NEAR
             # A name is judged as a whole, by those of its rows that can tell.
             name = self._codes[column][at]
             tells = (siblings > 1) & (self.counts[0][at] > 0)
@@ -105,12 +136,12 @@ class Totals:
                 at[suspect & worded & ~total],
                 "possible-total",
                 "These rows are named like totals but differ from the sum of the others, so they "
-                "were kept. If they are totals, set them aside with skip=Column:value.",
+                f"were kept. {_SKIP}",
             )
         return confirmed
 
-    def _compare(self, at: Ints, among: Bools, axis: int | None) -> tuple[Bools, Ints, Bools]:
-        """Whether each row is the sum of its siblings, their number, and if it is near that sum.
+    def _compare(self, at: Ints, among: Bools, axis: int | None) -> tuple[Bools, Ints, Floats]:
+        """Whether each row is the sum of its siblings, their number, and its ratio to that sum.
 
         Siblings share the row's names, but for those along which it totals: `axis`, and any name
         that no ordinary row has.
@@ -127,7 +158,7 @@ class Totals:
                 shared[index] &= ~self._signs[column][0][at]
         pattern = combine(list(shared.astype(np.intp)), len(at))
         own = combine([self._codes[column][at] for column in columns], len(at))
-        agrees, large = np.zeros(len(at), bool), np.zeros(len(at), bool)
+        agrees, share = np.zeros(len(at), bool), np.zeros(len(at))
         siblings = np.zeros(len(at), np.intp)
         low, high = self.counts
         # Infinity would not cancel, so count the open-ended rows beside the sums.
@@ -143,8 +174,8 @@ class Totals:
                 sums = [everyone - itself for everyone, itself in zip(sums, mine, strict=True)]
             agrees[these] = _overlap(mine, sums)
             siblings[these] = np.rint(sums[3] / mine[3])
-            large[these] = mine[0] >= 0.9 * sums[0]
-        return agrees, siblings, large
+            share[these] = mine[0] / np.maximum(sums[0], 1)
+        return agrees, siblings, share
 
     def _ends_a_run(self, at: Ints, details: Bools) -> Bools:
         """Whether each row is the sum of those since the last such row, or up to the next."""
@@ -154,12 +185,14 @@ class Totals:
         low, high = self.counts
         run = np.searchsorted(at, np.flatnonzero(details))
         least, most = (np.bincount(run, part[details], len(at) + 1) for part in (low, high))
-        several = np.bincount(run, minlength=len(at) + 1) > 1
-        before, after = (
-            several[side] & (least[side] <= high[at]) & (low[at] <= most[side]) & (low[at] > 0)
-            for side in (slice(None, -1), slice(1, None))
-        )
-        return before | after
+        sizes = np.bincount(run, minlength=len(at) + 1)
+        ends = np.zeros(len(at), bool)
+        for side in (slice(None, -1), slice(1, None)):
+            agrees = (sizes[side] > 0) & (least[side] <= high[at]) & (low[at] <= most[side])
+            # A run of one row, or of zeros, proves nothing unless longer runs agree too.
+            if (agrees & (sizes[side] > 1) & (low[at] > 0)).any():
+                ends |= agrees
+        return ends
 
 
 def _overlap(one: list[Floats], other: list[Floats]) -> Bools:

@@ -2,6 +2,7 @@
 
 import io
 import marshal
+import re
 import subprocess
 import sys
 import zlib
@@ -16,6 +17,7 @@ SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Real workbooks unpack to 5 to 20 times their size.
 _MOST_UNPACKING = 200
 _MOST_SECONDS = 300
+_EXHAUSTED = re.compile(rb"memory allocation of|MemoryError|Cell limit exceeded")
 _DAMAGED = "The workbook is damaged, has a password, or is no workbook. Save it as xlsx or CSV."
 
 
@@ -31,7 +33,7 @@ def open_workbook(body: bytes, wanted: str | None, limits: Limits) -> tuple[list
         done = subprocess.run(command, input=body, capture_output=True, timeout=_MOST_SECONDS)
     except subprocess.TimeoutExpired:
         raise TooLargeError("The workbook takes too long to read. Save it as CSV.") from None
-    if done.returncode == workbook_reader.TOO_LARGE or b"memory" in done.stderr.lower():
+    if done.returncode == workbook_reader.TOO_LARGE or _EXHAUSTED.search(done.stderr):
         raise TooLargeError(
             "A sheet is too large to read. Delete any cells that stand far from the table, name "
             "the one sheet to read, or save it as CSV."
