@@ -1,11 +1,19 @@
+import pkgutil
 import socket
 from contextlib import ExitStack
+from importlib import import_module
 from threading import Thread
 
 import httpx
 import pytest
 
+import closs
 from tests.service import PATIENCE_SECONDS, running_service
+
+# Hypothesis draws on the constants of whatever source is loaded, so a seed alone does not fix it.
+for module in pkgutil.walk_packages(closs.__path__, "closs."):
+    if module.name != "closs.__main__":
+        import_module(module.name)
 
 
 @pytest.fixture(scope="module")  # A process can hold only one job store at a time.

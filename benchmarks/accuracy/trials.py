@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy.peers import PEERS, negative_binomial_regression
-from benchmarks.accuracy.priors import SUITE
+from benchmarks.accuracy.priors import PRIORS, SUITE
 from benchmarks.accuracy.suite import LEVEL, auto, cells, flagged
 from closs.core.layout import Layout
 from closs.core.models.auto import Auto

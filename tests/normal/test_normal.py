@@ -85,7 +85,8 @@ def test_exact_risk_agrees_with_simulation(method):
     for loss, figure in result["risk"].items():
         assert abs(figure["estimate"] - exact["risk"][loss]) < 4 * figure["standard_error"]
     errors = np.abs(np.subtract(result["unit_risk"], exact["unit_risk"]))
-    assert (errors < 4 * np.array(result["unit_risk_standard_error"])).all()
+    # A unit on the prior's mean loses a fixed share of the raw loss, so only rounding is left.
+    assert (errors < 4 * np.array(result["unit_risk_standard_error"]) + 1e-15).all()
     assert max(result["unit_risk_standard_error"]) < 0.02
 
 

@@ -1,7 +1,7 @@
 """Every method, listed once. The API, its documents, the page and the common tests read this."""
 
 from closs.core.method import Method
-from closs.core.models import bayes_regression, fitted_gamma, npmle, stated_priors
+from closs.core.models import bayes_regression, dirichlet, fitted_gamma, npmle, stated_priors
 from closs.core.models.auto import Auto
 from closs.core.normal import james_stein, priors
 from closs.core.rules import c_loss, harmonic_rules, threshold, toward_fit
@@ -31,7 +31,7 @@ POISSON_METHODS = _by_name(
     toward_fit.RootJamesStein,
     toward_fit.Hudson,
     stated_priors.GammaPrior,
-    stated_priors.DirichletPrior,
+    dirichlet.DirichletPrior,
     stated_priors.Bounded,
     fitted_gamma.Marshall,
     fitted_gamma.GammaPoisson,

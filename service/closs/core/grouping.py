@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from closs.core.arrays import Bools, Floats, Ints
+from closs.core.arrays import Bools, Floats, Ints, sums
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Grouping:
     def sum(self, values: Floats) -> Floats:
         """Each group's sum over the last axis."""
         if values.ndim == 1:
-            return np.bincount(self.codes, values, len(self.labels)).astype(np.float64, copy=False)
-        sums = self._membership @ values.reshape(-1, values.shape[-1]).T
-        return sums.T.reshape(*values.shape[:-1], -1)
+            return sums(self.codes, values, len(self.labels))
+        added = self._membership @ values.reshape(-1, values.shape[-1]).T
+        return added.T.reshape(*values.shape[:-1], -1)
 
     @cached_property
     def _membership(self) -> Any:

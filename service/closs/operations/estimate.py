@@ -119,6 +119,8 @@ def _inference_notes(found: Inference, level: float | None) -> list[Note]:
     notes = [] if found.posterior is None else list(found.posterior.notes)
     if not found.observed.extent[1].any():
         notes.append(Note("no-events", "Every count is zero; only the upper limits say much."))
+    if found.posterior is not None and np.count_nonzero(found.observed.extent[2]) == 1:
+        notes.append(Note("one-unit", "Only one unit has a count, so there is nothing to pool."))
     if found.posterior is not None and found.exact and level is not None:
         message = (
             "The fitted prior is a point, or a few, so its own intervals would be too narrow. "

@@ -54,7 +54,7 @@ class BayesRegression(Model):
     )
     b_shape: float | None = Field(None, ge=1e-3, le=1e6, description="Of a gamma prior on b.")
     b_rate: float | None = Field(None, ge=1e-30, le=1e30, description="Of a gamma prior on b.")
-    seed: Annotated[int, Field(ge=0, lt=2**64), whole] = 0
+    seed: Annotated[int, Field(ge=0, lt=2**53), whole] = 0
 
     uses: ClassVar[tuple[Use, ...]] = WITH_COVARIATES
 

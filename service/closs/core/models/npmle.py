@@ -153,7 +153,7 @@ def _cells(counts: Floats, exposure: Floats) -> tuple[Floats, Floats, Floats]:
             return (
                 np.bincount(cell, counts) / units,
                 np.bincount(cell, exposure) / units,
-                1.0 * units,
+                units.astype(np.float64),
             )
         step *= 1.2 * np.sqrt(len(units) / _MOST_CELLS)
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import digamma
 
 from closs.core.arrays import Floats
 from closs.core.models.marginals import Gamma
-from closs.core.models.negative_binomial import log_probability
+from closs.core.models.negative_binomial import log_probability, remainder_slopes
 from closs.core.observations import Observations, Suppressed
 
 # A range narrower than this is summed; a wider one is summed this far each way from its mode,
@@ -29,6 +30,17 @@ class Hidden(NamedTuple):
 
 def hidden_counts(low: Floats, high: Floats, mean: Floats, shape: Floats) -> Hidden:
     """For negative binomial counts of this mean and shape. The arguments broadcast."""
+    return Hidden(*_summed(_moments, low, high, mean, shape))
+
+
+def _summed(
+    summary: Callable[[Floats, Floats, Floats], tuple[Floats, Floats, Floats]],
+    low: Floats,
+    high: Floats,
+    mean: Floats,
+    shape: Floats,
+) -> Floats:
+    """Three numbers for each range, from its counts, their log probabilities and the shape."""
     given = np.array(np.broadcast_arrays(low, high, np.maximum(mean, 1e-100), shape))
     cells = given.reshape(4, -1)
     found = np.empty((3, cells.shape[1]))
@@ -37,18 +49,25 @@ def hidden_counts(low: Floats, high: Floats, mean: Floats, shape: Floats) -> Hid
         index = np.flatnonzero(chosen)
         for start in range(0, len(index), _BLOCK // size):
             block = index[start : start + _BLOCK // size]
-            found[:, block] = _moments(*terms(*cells[:, block]))
-    return Hidden(*found.reshape(3, *given.shape[1:]))
+            found[:, block] = summary(*terms(*cells[:, block]), cells[3, block])
+    return found.reshape(3, *given.shape[1:])
 
 
-def _moments(counts: Floats, logs: Floats) -> Hidden:
+def _moments(counts: Floats, logs: Floats, shape: Floats) -> Hidden:
     peak = logs.max(axis=0)
-    weights = np.exp(logs - peak)
+    weights = np.exp(np.maximum(logs - peak, -300))
     total = weights.sum(axis=0)
-    offsets = counts - counts[0]
-    shift = (weights * offsets).sum(axis=0) / total
-    variance = (weights * (offsets - shift) ** 2).sum(axis=0) / total
-    return Hidden(peak + np.log(total), counts[0] + shift, variance)
+    mean = counts[0] + np.einsum("kc,kc->c", weights, counts - counts[0]) / total
+    variance = np.einsum("kc,kc->c", weights, (counts - mean) ** 2) / total
+    return Hidden(peak + np.log(total), mean, variance)
+
+
+def _moments_and_gap(counts: Floats, logs: Floats, shape: Floats) -> tuple[Floats, Floats, Floats]:
+    """The gap, E ψ(shape + count) − log(shape + mean), is E log θ − log E θ."""
+    log_total, mean, variance = _moments(counts, logs, shape)
+    weights = np.exp(np.maximum(logs - log_total, -300))
+    gaps = digamma(shape + counts) - np.log(shape + mean)
+    return mean, variance, np.einsum("kc,kc->c", weights, gaps) / weights.sum(axis=0)
 
 
 def _every_count(low: Floats, high: Floats, mean: Floats, shape: Floats) -> tuple[Floats, Floats]:
@@ -83,9 +102,10 @@ def with_stand_ins(
 ) -> Observations:
     """The table with each range replaced by a fractional count over part of its exposure.
 
-    Each stand-in gives its unit's rate the posterior mean and variance that the range does,
-    given the prior and the unit's other cells: expectation propagation. `prior_of` fits each
-    unit's gamma prior to such a table, and the two steps take turns until they agree.
+    Each stand-in gives its unit's rate the posterior mean and mean logarithm that the range does,
+    given the prior and the unit's other cells: expectation propagation. Those two are all that a
+    gamma prior's likelihood equations ask for. `prior_of` fits each unit's gamma prior to such a
+    table, and the two steps take turns until they agree.
     """
     cells = observed.suppressed
     if cells is None:
@@ -121,11 +141,23 @@ def with_stand_ins(
 
 
 def _stand_ins(cells: Suppressed, others: Gamma) -> tuple[Floats, Floats]:
-    _, mean, variance = hidden_counts(
-        cells.low, cells.high, cells.exposure * others.mean, others.shape
+    mean, variance, gap = _summed(
+        _moments_and_gap, cells.low, cells.high, cells.exposure * others.mean, others.shape
     )
     shape, rate = others.shape + mean, others.rate + cells.exposure
     # Doubt about the count takes this share off the shape and the rate that it would give.
     doubt = variance / (shape + variance)
+    # For a narrow posterior that is the same, and the gap is lost in rounding.
+    wide = gap < -1e-4
+    doubt[wide] = np.maximum(1 - _shape_with_gap(gap[wide]) / shape[wide], 0)
     lost = np.minimum(doubt, np.minimum(mean / shape, (1 - 1e-9) * cells.exposure / rate))
     return np.maximum(mean - lost * shape, 0), cells.exposure - lost * rate
+
+
+def _shape_with_gap(gap: Floats) -> Floats:
+    """The shape a with ψ(a) − log a = gap, by Newton's method on 1 / a."""
+    shape = (3 + gap + np.sqrt((gap + 3) ** 2 - 24 * gap)) / (-12 * gap)
+    for _ in range(2):
+        value, slope = remainder_slopes(shape)
+        shape = 1 / (1 / shape + (value - gap) / (shape * shape * slope))
+    return shape

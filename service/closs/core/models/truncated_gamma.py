@@ -76,7 +76,7 @@ class TruncatedGamma(Marginals):
         moments[:, near] = (a - edge) / x, (a - edge * (1 + edge + x - a)) / x**2
         a, x = self.shape[self._far], self.reach[self._far]
         area = gap = square = np.zeros_like(a)
-        for weight, below in map(lambda node: _term(a, x, *node), _nodes()):
+        for weight, below in (_term(a, x, *node) for node in _nodes()):
             area, gap, square = area + weight, gap + weight * below, square + weight * below**2
         moments[:, self._far] = 1 - gap / area, square / area - (gap / area) ** 2
         return moments
@@ -88,7 +88,7 @@ def _nodes() -> list[tuple[float, float]]:
 
 
 def _term(a: Floats, x: Floats, node: float, weight: float) -> tuple[Floats, Floats]:
-    """Far in the tail the depth −log u is nearly exponential: a quadrature weight, and its 1 − u."""
+    """Far in the tail the depth, −log u, is nearly exponential. Gives a weight, and its 1 − u."""
     depth = node / (a - x)
     below = -np.expm1(-depth)
     return weight * np.exp(x * (below - depth)) / (a - x), below

@@ -122,5 +122,5 @@ def _sums(groups: Ints, values: Floats | None = None) -> Floats:
     """Tables × groups: the sum of the values in each, or else its size."""
     tables, size = len(groups), groups.max() + 1
     flat = (groups + size * np.arange(tables)[:, None]).ravel()
-    sums = np.bincount(flat, None if values is None else values.ravel(), tables * size)
-    return sums.reshape(tables, size).astype(np.float64, copy=False)
+    added = np.bincount(flat, None if values is None else values.ravel(), tables * size)
+    return added.reshape(tables, size).astype(np.float64, copy=False)
