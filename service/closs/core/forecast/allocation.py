@@ -23,7 +23,7 @@ def allocate(counts: Counts, costs: Floats, budget: float) -> Floats:
         return most
     funded, price = _fund_by_price(counts, costs, budget, np.zeros_like(most), most)
     if costs.min() < costs.max():
-        funded = _trade(counts, costs, budget - costs @ funded, funded, most, price)
+        funded = _trade(counts, costs, budget - float(costs @ funded), funded, most, price)
         for _ in range(_TOP_UPS):
             ceiling = np.where(costs <= budget - costs @ funded, most, funded)
             if costs @ ceiling <= budget:
@@ -78,12 +78,12 @@ def _trade(
         kept = order[np.diff(best, prepend=-np.inf) > 0]
         if len(kept) > _STATES:
             # The best state within the budget stays, with those nearest to it in cost.
-            start = max(np.searchsorted(spent[kept], left) - _STATES // 2, 0)
+            start = max(int(np.searchsorted(spent[kept], left)) - _STATES // 2, 0)
             kept = kept[start : start + _STATES]
         origins.append((kept, len(spent) // 2))
         spent, gained = spent[kept], gained[kept]
 
-    funded, state = funded.copy(), max(np.searchsorted(spent, left, "right") - 1, 0)
+    funded, state = funded.copy(), max(int(np.searchsorted(spent, left, "right")) - 1, 0)
     for item, (kept, before) in zip(items[::-1], origins[::-1], strict=True):
         taken, state = divmod(kept[state], before)
         funded[unit[item]] += taken * sign[item]

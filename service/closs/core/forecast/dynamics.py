@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
-from closs.core.arrays import Floats
+from closs.core.arrays import Floats, Ints
+from closs.core.models.negative_binomial import log_probability
 
 # A trend loses a tenth of its slope each period, and never exceeds this much in a period.
 _DAMPING = 0.1
@@ -25,7 +25,7 @@ class Trend(NamedTuple):
     slope_variance: Floats
 
     @classmethod
-    def over(cls, time: Floats) -> "Trend":
+    def over(cls, time: Floats | Ints) -> "Trend":
         """The exact steps of an integrated Ornstein-Uhlenbeck process."""
         kept = np.exp(-_DAMPING * time)
         reach = (1 - kept) / _DAMPING
@@ -34,14 +34,8 @@ class Trend(NamedTuple):
 
 
 def log_score(counts: Floats, mean: Floats, spread: Floats) -> Floats:
-    """The log probability of counts of variance mean + spread × mean², but for a term in counts."""
-    size = 1 / np.maximum(spread, 1e-6 / (1 + counts))
-    return (
-        gammaln(counts + size)
-        - gammaln(size)
-        - size * np.log1p(mean / size)
-        - counts * np.log1p(size / mean)
-    )
+    """The log probability of counts of variance mean + spread × mean²."""
+    return log_probability(counts, mean, 1 / np.maximum(spread, 1e-18))
 
 
 def normalised(log_weights: Floats) -> Floats:

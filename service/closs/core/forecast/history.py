@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import gammaincc
 
-from closs.core.arrays import Bools, Floats, Ints
+from closs.core.arrays import Bools, Floats, Ints, sums
 from closs.core.forecast.panel import Panel
+from closs.core.models.marginals import POINT_SHAPE
+from closs.core.models.ranges import hidden_counts
 
-_ROUNDS = 8
+_ROUNDS = 5
+_LEAST_WORTH = 0.01
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,15 @@ class History:
         return replace(self, **{name: getattr(self, name)[cells] for name in columns})
 
     def by_series(self, values: Floats) -> Floats:
-        return np.bincount(self.series, values, len(self.unit_of_series))
+        return sums(self.series, values, len(self.unit_of_series))
 
     def by_unit(self, of_series: Floats) -> Floats:
-        return np.bincount(self.unit_of_series, of_series, self.units)
+        return sums(self.unit_of_series, of_series, self.units)
 
     def latest(self, values: Floats) -> Floats:
         """Each series' last value, or 0 if it has no cell."""
         last = np.diff(self.series, append=-1) != 0
-        return np.bincount(self.series[last], values[last], len(self.unit_of_series))
+        return sums(self.series[last], values[last], len(self.unit_of_series))
 
     def panel(self) -> tuple[Panel, Floats]:
         """One cell for each unit and period, and the risk of each series' stratum.
@@ -57,37 +59,35 @@ class History:
         Exposure is weighed by that risk, so a stratum that is absent is not taken for a zero.
         """
         seen = self.take(self.informative)
-        counts = seen.low if seen.known.all() else seen._likely_counts()
+        counts, exposure = (seen.low, seen.exposure) if seen.known.all() else seen._stand_ins()
         stratum, strata = self.stratum_of_series[seen.series], self.stratum_of_series.max() + 1
-        expected = seen.exposure * ((counts.sum() + 0.5) / seen.exposure.sum())
+        expected = exposure * ((counts.sum() + 0.5) / exposure.sum())
         risk = (np.bincount(stratum, counts, strata) + 0.5) / (
             np.bincount(stratum, expected, strata) + 0.5
         )
-        unit, exposure = self.unit_of_series[seen.series], seen.exposure * risk[stratum]
+        unit, exposure = self.unit_of_series[seen.series], exposure * risk[stratum]
         return Panel.of(self.units, unit, seen.time, counts, exposure), risk[self.stratum_of_series]
 
-    def _likely_counts(self) -> Floats:
-        """Each suppressed count's mean within its range, given its series and its period."""
+    def _stand_ins(self) -> tuple[Floats, Floats]:
+        """Each range as a fractional count over the part of its exposure that it tells of.
+
+        A range as wide as the count's own noise tells next to nothing, and a narrow one all.
+        """
         hidden = ~self.known
         low, high = self.low[hidden], self.high[hidden]
         period = np.unique(self.time, return_inverse=True)[1]
-        counts = (self.low + self.high) / 2
-        means = self.exposure * ((counts.sum() + 0.5) / self.exposure.sum())
+        # Until there are means to go by, a range counts by how narrow it is.
+        counts = np.sqrt((self.low + 1) * (self.high + 1)) - 1
+        worth = 1 / (1 + (self.high - self.low) ** 2 / (12 * (counts + 1)))
+        counts *= worth
+        means = self.exposure * ((counts.sum() + 0.5) / (worth @ self.exposure))
         for _ in range(_ROUNDS):
             for margin in (self.series, period):
                 # The half event keeps a margin with no events from a rate of zero.
-                observed, expected = np.bincount(margin, counts), np.bincount(margin, means)
-                means = means * (observed + 0.5)[margin] / (expected + 0.5)[margin]
-            counts[hidden] = _mean_within(means[hidden], low, high)
-        return counts
-
-
-def _mean_within(mean: Floats, low: Floats, high: Floats) -> Floats:
-    """E[Y | low ≤ Y ≤ high] for Poisson Y; the nearer end if the range is all but impossible."""
-
-    def between(low: Floats, high: Floats) -> Floats:
-        return gammaincc(high + 1, mean) - gammaincc(np.maximum(low, 1), mean) * (low > 0)
-
-    chance = between(low, high)
-    shifted = between(np.maximum(low - 1, 0), high - 1)
-    return np.clip(mean * np.where(chance > 1e-9, shifted / np.maximum(chance, 1e-9), 1), low, high)
+                observed, expected = np.bincount(margin, counts), np.bincount(margin, worth * means)
+                means = means * ((observed + 0.5) / (expected + 0.5))[margin]
+            mean = np.clip(means[hidden], low / 2, 2 * high)
+            _, within, variance = hidden_counts(low, high, mean, np.array(POINT_SHAPE))
+            worth[hidden] = np.clip(1 - variance / np.maximum(mean, within), _LEAST_WORTH, 1)
+            counts[hidden] = np.maximum(within - (1 - worth[hidden]) * mean, 0)
+        return counts, worth * self.exposure

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from closs.core.arrays import Floats, Ints, ratio
+from closs.core.arrays import Floats, Ints
 from closs.core.covariates import Covariates
 from closs.core.forecast.history import History
 from closs.core.forecast.panel import Panel
@@ -40,12 +40,12 @@ def predict(
     net = panel.scaled(index.of_cell)
     future = Future(times, factor.factors / factor.factors.sum(), season)
     prior = fit_prior(net, covariates)
-    rates = forecast_rates(net, prior, future)
     ahead = history.by_unit(exposure * risk) * factor.factors.sum()
+    rates = forecast_rates(net, prior, future, ahead)
     means = rates.mean * ahead * _level(index, rates.mean, panel.lengths)
     prediction = Prediction(
         means,
-        rates.spread + ratio(rates.clumping, means),
+        rates.spread,
         panel.lengths == 0,
         factor,
         {
@@ -67,6 +67,5 @@ def _groups(grouping: Grouping, net: Panel, rates: Floats, means: Floats, future
     count = len(grouping.labels)
     expected = net.exposure * rates[net.unit]
     panel = Panel.of(count, grouping.codes[net.unit], net.time, net.counts, expected)
-    summed = forecast_rates(panel, Prior(*np.ones((2, count))), future)
-    spread = summed.spread + ratio(summed.clumping, grouping.sum(means))
-    return Groups(grouping, np.where(panel.lengths > 0, spread, 0))
+    summed = forecast_rates(panel, Prior(*np.ones((2, count))), future, grouping.sum(means))
+    return Groups(grouping, np.where(panel.lengths > 0, summed.spread, 0))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from closs.core.arrays import Bools, Floats, Ints
+from closs.core.arrays import Bools, Floats, Ints, sums
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Panel:
         """From entries in any order. Those of one unit and time are added up."""
         order, starts = cells_of(unit, time)
         first = order[starts]
-        sums = (np.add.reduceat(column[order], starts) for column in (counts, exposure))
-        return cls(units, unit[first], time[first], *sums)
+        added = (np.add.reduceat(column[order], starts) for column in (counts, exposure))
+        return cls(units, unit[first], time[first], *added)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -37,7 +37,7 @@ class Panel:
         return np.unique(self.time, return_inverse=True)
 
     def by_unit(self, values: Floats) -> Floats:
-        return np.bincount(self.unit, values, self.units)
+        return sums(self.unit, values, self.units)
 
     def by_period(self) -> Iterator[Ints]:
         """The cells of each period in turn."""
@@ -45,8 +45,9 @@ class Panel:
         return iter(np.split(np.argsort(period, kind="stable"), np.bincount(period).cumsum()[:-1]))
 
     def take(self, cells: Bools | Ints) -> "Panel":
-        columns = (self.unit, self.time, self.counts, self.exposure)
-        return Panel(self.units, *(column[cells] for column in columns))
+        return Panel(
+            self.units, self.unit[cells], self.time[cells], self.counts[cells], self.exposure[cells]
+        )
 
     def scaled(self, factor: Floats) -> "Panel":
         return replace(self, exposure=self.exposure * factor)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from closs.core.arrays import Floats
+from closs.core.arrays import Floats, sums
 from closs.core.forecast.panel import Panel
 
 _MEMORY = 0.8
@@ -50,5 +50,5 @@ def period_factor(panel: Panel) -> PeriodFactor:
         of_cell[cells] = applied = np.where(seen, factor, joining)
         counts[unit] = _MEMORY * past_counts + now
         exposure[unit] = _MEMORY * past_exposure + at_risk * applied
-    sizes = np.bincount(period, padded / of_cell)
-    return PeriodFactor(np.bincount(period, panel.counts), sizes, of_cell, counts, exposure)
+    sizes = sums(period, padded / of_cell)
+    return PeriodFactor(sums(period, panel.counts), sizes, of_cell, counts, exposure)

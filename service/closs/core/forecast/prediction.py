@@ -82,7 +82,7 @@ class Prediction:
     def _counts(self, means: Floats, spread: Floats, tail: float) -> Counts:
         tail = min(tail, 1 - tail, 0.45)
         from_units = self._shares**2 * self.spread
-        common = max(self._common(tail), from_units @ ~self.unseen) + from_units @ self.unseen
+        common = max(self._common(tail), from_units[~self.unseen].sum()) + from_units @ self.unseen
         heavy = (stdtrit(_FREEDOM, tail) / ndtri(tail)) ** 2 * (1 - 2 / _FREEDOM)
         return Counts(means, np.minimum((spread + common) * max(heavy, 1), 25))
 
@@ -98,7 +98,7 @@ class Prediction:
 
 def _unshared(shares: Floats, spread: Floats) -> Floats:
     """Among few units each moves the total, which hides part of its own spread."""
-    return spread / max(1 - shares @ shares, 0.5)
+    return spread / np.maximum(1 - shares @ shares, 0.5)
 
 
 def interval(counts: Counts, level: float) -> Bounds:

@@ -34,7 +34,7 @@ def fit_prior(panel: Panel, covariates: Covariates | None) -> Prior:
     observed = Observations(counts, exposure)
     fitted = fit_regression(observed, layout, "common-shape", HALF_AN_EVENT).prior
     expected = fitted.mean * exposure
-    unnoticed = np.sqrt(1 / (expected @ expected + 1))
+    unnoticed = float(expected @ expected + 1) ** -0.5
     spread = min(max(1 / fitted.shape[0], unnoticed), _WIDEST)
 
     prior = Prior(np.empty(panel.units), np.empty(panel.units))

@@ -1,17 +1,18 @@
 """Units' coming rates, each averaged over the settings that suit it and the other units."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from scipy.special import ndtri
 
-from closs.core.arrays import Floats, Ints
+from closs.core.arrays import Floats, Ints, ratio, sums
 from closs.core.forecast import unit_filter
 from closs.core.forecast.dynamics import normalised
 from closs.core.forecast.panel import Panel
 from closs.core.forecast.prior import Prior
-from closs.core.forecast.unit_filter import Future, Settings
+from closs.core.forecast.unit_filter import Filtered, Future, Settings
 
 _SETTINGS = 96
 _SAMPLE_CELLS = 4000
@@ -20,16 +21,20 @@ _SAMPLE_UNITS = 16
 _SAMPLE_PERIODS = 250
 # The prior on the settings counts for as much as this many units.
 _PRIOR_UNITS = 2.0
-_STILL = 0.25
+# The prior chance that every unit is plain Poisson.
+_STILL = 0.45
+# Settings that chance would not reach: plain Poisson, no memory at all, and a strong season.
+_LANDMARKS = np.array([[0, 0, 0, 0, 0, 0], [0, 0, 0.3, 4, 0, 0], [0.03, 0, 0.03, 0, 0, 1]])
+# A plain mean of variances would be ruled by unlikely wild settings, which hardly move a quantile.
+_POWER = 0.6
 
 
 @dataclass(frozen=True)
 class Rates:
-    """A rate's relative variance is `spread` + `clumping` / the events expected."""
+    """Each unit's mean rate over the future and its relative variance; each setting's share."""
 
     mean: Floats
     spread: Floats
-    clumping: Floats
     settings: Settings
     weights: Floats
 
@@ -43,15 +48,16 @@ def _candidates() -> Settings:
     unrest, own = scores[0], scores[1:]
     medians = np.array([0.03, 0.7, 0.025, 0.2, 0.01, 0.05])
     deviations = medians[:, None] * np.exp(0.8 * unrest + 1.1 * own) * (own > -0.3)
-    deviations[:, 0] = 0
+    deviations[:, : len(_LANDMARKS)] = _LANDMARKS.T
     most = np.array([1.5, 30, 1, 10, 0.2, 1])
     return Settings(*(np.minimum(deviations, most[:, None]) ** 2)[:, :, None])
 
 
-def forecast_rates(panel: Panel, prior: Prior, future: Future) -> Rates:
+def forecast_rates(panel: Panel, prior: Prior, future: Future, ahead: Floats) -> Rates:
+    """`ahead` is each unit's exposure over the whole future, times the period factor."""
     settings = _candidates()
     sample = _sample(panel)
-    blocks = list(unit_filter.run(sample, prior, settings, future))
+    blocks: Iterable[Filtered] = list(unit_filter.run(sample, prior, settings, future))
     scores = np.hstack([block.score[:, sample.lengths[block.units] > 1] for block in blocks])
     weights = _weigh(scores)
     if sample is not panel:
@@ -60,16 +66,18 @@ def forecast_rates(panel: Panel, prior: Prior, future: Future) -> Rates:
         blocks = unit_filter.run(panel, prior, settings, future)
 
     mean = prior.mean.copy()
-    spread = prior.spread + weights @ settings.shock[:, 0]
-    clumping = np.full(panel.units, weights @ settings.clumping[:, 0])
+    typical = (weights @ np.sqrt([settings.shock[:, 0], settings.clumping[:, 0]]).T) ** 2
+    spread = prior.spread + typical[0] + ratio(typical[1], mean * ahead)
     for block in blocks:
         chances = normalised(block.score + np.log(weights + 1e-300)[:, None])
         mean[block.units] = average = (chances * block.rate).sum(axis=0)
         relative = block.rate / average
-        variance = block.spread * relative**2 + (relative - 1) ** 2
-        spread[block.units] = (chances * variance).sum(axis=0)
-        clumping[block.units] = (chances * block.clumping * relative).sum(axis=0)
-    return Rates(mean, spread, clumping, settings, weights)
+        noise = 1 / np.maximum(average * ahead[block.units], 1e-12)
+        variance = (block.spread * relative + settings.clumping * noise) * relative
+        variance += (relative - 1) ** 2 + noise
+        typical = (chances * variance**_POWER).sum(axis=0) ** (1 / _POWER)
+        spread[block.units] = np.maximum(typical - noise, 0)
+    return Rates(mean, spread, settings, weights)
 
 
 def _sample(panel: Panel) -> Panel:
@@ -119,4 +127,4 @@ def _few(settings: Settings, weights: Floats) -> tuple[Ints, Floats]:
     kept, draw = np.unique(
         order[np.searchsorted(weights[order].cumsum(), levels)], return_inverse=True
     )
-    return kept, np.bincount(draw, np.append(np.full(_KEPT, (1 - _FAR_OUT) / _KEPT), _FAR_OUT))
+    return kept, sums(draw, np.append(np.full(_KEPT, (1 - _FAR_OUT) / _KEPT), _FAR_OUT))

@@ -8,13 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from closs.core.arrays import Floats, Ints
-from closs.core.forecast.dynamics import (
-    LONGEST_GAP,
-    STEEPEST,
-    Trend,
-    log_score,
-    normalised,
-)
+from closs.core.forecast.dynamics import LONGEST_GAP, STEEPEST, Trend, log_score, normalised
 from closs.core.forecast.total_settings import Variances, total_settings
 
 _WINDOW = 400
@@ -22,6 +16,7 @@ _WINDOW = 400
 _MEMORY = 0.98
 _HARMONICS = 12
 _SWELL_KEPT = 0.6
+_UPSET_CHANCE, _UPSET_SCALE, _UPSET_LASTS = 0.02, 0.5, 0.4
 _LEVEL, _SLOPE, _SWELL = 0, 1, 2
 # The season's waves follow these three, and stand still but for noise.
 _MOVING = slice(3)
@@ -75,6 +70,8 @@ class _State:
         self, variances: Variances, shares: Floats, loading: Floats, total: float, size: float
     ) -> None:
         self.variances, self.shares = variances, shares
+        upsets = np.where(variances.shock + variances.walk > 0, _UPSET_CHANCE, 1e-300)
+        self._log_upset, self._log_usual = np.log(upsets), np.log1p(-upsets)
         self._next_period = self._over(1)
         own = np.vstack(
             [
@@ -100,18 +97,31 @@ class _State:
         covariance += noise
 
     def observe(self, loading: Floats, total: Floats, size: float) -> Floats:
-        """Update as a gamma prior would be, which stays unbiased for small counts."""
+        """Update as a gamma prior would be, which stays unbiased for small counts.
+
+        A total far out of line is an upset. It may pass or last, so it moves the level part of the
+        way and leaves it in doubt until the next period.
+        """
         shock = self.variances.shock
         shared = np.tensordot(loading, self.covariance, 1)
         spread = np.maximum(loading @ shared + shock, 1e-18)
         mean = size * np.exp(np.clip(loading @ self.mean + shock / 2, -200, 200))
+        # An upset's logarithm is Cauchy, since it may be of any size.
+        distance = np.log((total + 1) / (mean + 1)) / _UPSET_SCALE
+        upset = self._log_upset - np.log(np.pi * _UPSET_SCALE * (1 + distance**2) * (total + 1))
+        score = np.logaddexp(log_score(np.array([total]), mean, spread) + self._log_usual, upset)
+        chance = np.exp(upset - score)
+
         learnt = spread * total / (1 + spread * total)
         surprise = np.log1p(spread * total) - np.log1p(spread * mean) + learnt * shock / 2
-        gain = shared / spread
+        gain = shared * ((1 - chance) / spread)
         self.mean += gain * surprise
         self.mean[_SLOPE] = np.clip(self.mean[_SLOPE], -STEEPEST, STEEPEST)
         self.covariance -= gain[:, None] * (shared * learnt)
-        return log_score(total, mean, spread)
+        lasts, jump = _UPSET_LASTS * chance, (total - mean) / (mean + 1)
+        self.mean[_LEVEL] += np.log1p(lasts * jump)
+        self.covariance[_LEVEL, _LEVEL] += lasts * (1 - lasts) * (jump / (1 + lasts * jump)) ** 2
+        return score
 
     def project(self, loadings: Floats) -> tuple[Floats, Floats]:
         """The mean factor now and in each later period, and the log variance of their sum."""

@@ -23,9 +23,10 @@ _KINDS = np.array(
 )
 _SCALES, _USUAL_SCALE = np.geomspace(0.005, 1, 10), 0.05
 # The chance that the total does not move at all: plain Poisson data.
-_STILL = 0.35
+_STILL = 0.4
 # A season's size and weight. Each period it changes by a share of that size.
-_SEASONS, _SEASON_WALK = np.array([(0, 0.45), (0.04, 0.2), (0.12, 0.25), (0.35, 0.1)]), 0.03
+_SEASONS = np.array([(0, 0.45), (0.04, 0.2), (0.12, 0.25), (0.4, 0.08), (2.5, 0.02)])
+_SEASON_WALK = 0.03
 
 
 class Variances(NamedTuple):
@@ -48,7 +49,7 @@ def total_settings(seasonal: bool) -> tuple[Variances, Floats]:
     weights = np.outer(_KINDS[:, 4 + seasonal], of_scale).ravel()
     weights *= (1 - _STILL) / weights.sum()
     rows = [
-        (*move, size, size * _SEASON_WALK, weight * chance)
+        (*move, size, min(size, 0.4) * _SEASON_WALK, weight * chance)
         for size, chance in (_SEASONS if seasonal else _SEASONS[:1])
         for move, weight in [
             (np.zeros(4), _STILL / (2 if size else 1)),

@@ -46,7 +46,7 @@ class Settings(NamedTuple):
 
 @dataclass(frozen=True)
 class Future:
-    """The coming periods, and each one's part of their summed factor."""
+    """The coming periods, each one's part of their summed factor, and the season's length."""
 
     times: Ints
     parts: Floats
@@ -56,14 +56,13 @@ class Future:
 class Filtered(NamedTuple):
     """For some units: the log score of their past, and their mean rate over the future.
 
-    The rate's relative variance is `spread` + `clumping` / the events expected in all.
+    `spread` leaves out the setting's clumping, which depends on the events to come.
     """
 
     units: Ints
     score: Floats
     rate: Floats
     spread: Floats
-    clumping: Floats
 
 
 def run(panel: Panel, prior: Prior, settings: Settings, future: Future) -> Iterator[Filtered]:
@@ -96,7 +95,8 @@ def _update(
     linear = plain - excess + spread * mean
     constant = plain + spread * counts
     both = np.abs(linear) + np.sqrt(linear * linear + 4 * excess * constant)
-    ratio = np.where(linear > 0, 2 * constant / both, both / (2 * excess + 1e-300))
+    # Whichever form of the root does not subtract.
+    ratio = np.where(linear > 0, 2 * constant, both) / np.where(linear > 0, both, 2 * excess)
     return ratio, 1 / (1 + spread * counts / (plain + excess * ratio))
 
 
@@ -168,7 +168,7 @@ class _Block:
         rate[:] = np.clip(rate * np.exp(trend.reach * self.slope[:, :n]), 1e-100, 1e100)
         self.slope[:, :n] *= trend.kept
 
-    def project(self, future: Future) -> tuple[Floats, Floats, Floats]:
+    def project(self, future: Future) -> tuple[Floats, Floats]:
         """The rate is carried to the middle of the future, with that future's mix of phases."""
         first = future.times[0]
         self._advance(len(self.time), first - self.time + future.parts @ (future.times - first))
@@ -180,4 +180,4 @@ class _Block:
         learnt = np.add.reduceat(part**2 * (unmet - self.swing_spread), starts, axis=1)
         spread = self.spread + self.settings.shock * (future.parts @ future.parts)
         spread += unmet * (of_phase @ of_phase) - learnt
-        return self.rate * np.maximum(swing, 1e-12), spread, self.settings.clumping
+        return self.rate * np.maximum(swing, 1e-12), spread

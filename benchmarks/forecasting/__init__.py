@@ -1,0 +1,1 @@
+"""Forecast accuracy by rolling origin, against the usual alternatives."""
