@@ -23,8 +23,9 @@ from tests.service import running_service, wait_until
 
 FOLDER = Path(__file__).with_name("stores")
 API_KEY = "key-of-the-dumps"
+_CREDIT = "-- All but the closs_ tables is the schema of DBOS: (c) 2024 DBOS, Inc., MIT licence.\n"
 
-# Later releases parse a stored request again, so these use every field.
+# Later releases parse a stored request again, so these use most of its fields.
 _POISSON = {
     "scenario": {"distribution": "uniform", "low": 1, "high": 4},
     "redraw": True,
@@ -85,7 +86,7 @@ def _write(database_url: str, rig: Rig) -> None:
             said = {"keyed_request": succeeded, "jobs": [look(service, job_id) for job_id in ids]}
             stop(service.process, signal.SIGKILL)
     name = f"format-{FORMAT}-{database_url.partition(':')[0]}"
-    (FOLDER / f"{name}.sql").write_text(_dump(database_url))
+    (FOLDER / f"{name}.sql").write_text(_CREDIT + _dump(database_url))
     (FOLDER / f"{name}.json").write_text(json.dumps(said, indent=1) + "\n")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import closs
 from closs.jobs.upkeep import LOST_SECONDS
-from tests.jobs.helpers import look, outcome, query, stop, submit
+from tests.jobs.helpers import is_ready, look, outcome, query, stop, submit
 from tests.jobs.rig import expected, simulation
 from tests.service import wait_until
 
@@ -56,6 +56,16 @@ def test_two_default_services_leave_each_others_chunks_alone_until_one_stops(
     rig.runner(request, 0, attempt=2)
     assert outcome(staying, job_id)["result"] == expected(request)
     assert {line["level"] for line in leaving.log() + staying.log()} == {"info"}
+
+
+def test_a_file_that_cannot_be_made_is_reported_and_tried_again(start_service, tmp_path):
+    (obstacle := tmp_path / "folder").touch()
+    service = start_service(database_url=f"sqlite:///{obstacle}/jobs.sqlite", workers=0)
+    assert not is_ready(service)
+    assert service.client.post("/choose-c", json={"units": 10}).status_code == 200
+    assert [line for line in service.log() if str(obstacle) in line.get("reason", "")]
+    obstacle.unlink()
+    wait_until(lambda: is_ready(service))
 
 
 def test_an_interrupt_waits_for_no_chunk_and_leaves_no_process(rig, start_service):
