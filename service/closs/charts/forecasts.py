@@ -1,5 +1,7 @@
 """The charts of a forecast: the total after its history, and each unit."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -68,10 +70,11 @@ def _history(axes: Axes, times: Floats, totals: Floats, partial: Bools) -> None:
     axes.plot(np.insert(times, breaks, np.nan), line, color=GREY, lw=width, label="Observed")
     around = np.isnan(np.pad(line, 1, constant_values=np.nan))
     alone = np.delete(around[:-2] & around[2:], breaks + np.arange(len(breaks)))
-    for chosen, look in (
+    kinds: list[tuple[Bools, dict[str, Any]]] = [
         (~partial & (alone | few), DOT | {"color": GREY}),
         (partial, RING | {"markerfacecolor": "white", "label": "Some counts lacking"}),
-    ):
+    ]
+    for chosen, look in kinds:
         if len(at := np.flatnonzero(chosen & ~np.isnan(totals))):
             at = at[:: 1 + len(at) // MOST_DRAWN]
             axes.plot(times[at], totals[at], **look, markersize=4.5 if few else 2.5, clip_on=False)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from closs.charts.ranked import MOST_DRAWN, view
-from closs.charts.sheet import BLUE, DOT, FLAG, GREY, INK, ORANGE, log_x, sheet
+from closs.charts.sheet import BLUE, DOT, FLAG, GREY, INK, ORANGE, RING, log_x, sheet
 from closs.charts.words import fit, number, percent, plural, text_width, unit_name
 from closs.core.arrays import Bools, Floats, Ints
 from closs.core.intervals import gamma_quantile
@@ -61,7 +61,7 @@ def funnel(
         axes.plot(along, np.minimum(upper, 2 * high), _LEVELS[level], **look, label=percent(level))
         axes.plot(along, np.where(lower > 0, lower, np.nan), _LEVELS[level], **look)
     if abs(threshold - overall) > (high - low) / 200:
-        axes.axhline(threshold, **look | {"color": ORANGE}, label="Threshold")
+        axes.axhline(threshold, color=ORANGE, linewidth=0.8, zorder=3, label="Threshold")
 
     points = np.column_stack([x, np.clip(rates, low, high)])
     _scatter(axes, points, marked, beyond=(rates > high) | (rates < low))
@@ -108,8 +108,9 @@ def _largest(values: Floats, count: int) -> Ints:
 
 
 def _name(axes: Axes, points: Floats, names: list[str]) -> None:
-    """Names beside the first few points that have room for one."""
+    """A ring and a name for the first few points that have room for one."""
     taken: list[tuple[float, float, float]] = []
+    look: dict[str, Any] = {"color": INK, "markersize": 9, "markeredgewidth": 0.7, "zorder": 6}
     for point, name in zip(points, names, strict=True):
         line = fit(name, 120)
         x, y = axes.transData.transform(point)
@@ -117,17 +118,17 @@ def _name(axes: Axes, points: Floats, names: list[str]) -> None:
         left, right = sorted([x - 4 * side, x + side * (text_width(line) + 6)])
         if all(abs(y - row) > 11 or right < start or left > end for start, end, row in taken):
             taken.append((left, right, y))
+            axes.plot(*point, **RING | look)
             axes.annotate(
                 line,
                 tuple(point),
-                (6 * side, 0),
+                (8 * side, 0),
                 textcoords="offset points",
                 ha="left" if side > 0 else "right",
                 va="center",
                 size=9,
-                color=ORANGE,
-                zorder=5,
-                bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5},
+                zorder=6,
+                bbox={"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 0.5},
             )
         if len(taken) == _MOST_NAMED:
             return

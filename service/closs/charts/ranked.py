@@ -75,10 +75,13 @@ def _plot(axes: Axes, values: Values, units: Ints, at: Floats, in_rows: bool) ->
     threshold = [] if values.alarm is None else [values.alarm.threshold]
     low, high = view(np.append(estimates, threshold), raw, *limits)
     size = 6.5 if in_rows else float(np.clip(50 / len(units) ** 0.5, 2, 4.5))
-    dots(at, estimates, **DOT, color=BLUE, markersize=size, zorder=4, label=values.name)
-    if (alarm := values.alarm) is not None:
-        if (flagged := alarm.flagged[units]).any():
-            dots(at[flagged], estimates[flagged], **FLAG, markersize=size, label="Flagged")
+    alarm = values.alarm
+    flagged = np.zeros(len(units), bool) if alarm is None else alarm.flagged[units]
+    plain = DOT | {"color": BLUE, "zorder": 4}
+    for chosen, look, name in (~flagged, plain, values.name), (flagged, FLAG, "Flagged"):
+        if chosen.any():
+            dots(at[chosen], estimates[chosen], **look, markersize=size, label=name)
+    if alarm is not None:
         rule = axes.axvline if in_rows else axes.axhline
         rule(alarm.threshold, color=ORANGE, linewidth=0.8, zorder=3, label="Threshold")
     if interval is not None:

@@ -88,8 +88,8 @@ def _width() -> float:
 def _fit_left_margin(figure: Figure) -> None:
     """Make room for the y axis's longest number, with its name at the edge."""
     named = [axes for axes in figure.axes if axes.get_ylabel()]
-    ticks = [axes.yaxis.major.formatter.format_ticks(axes.get_yticks()) for axes in named]
-    left = _EDGE + 22 + max((text_width(tick) for each in ticks for tick in each), default=0)
+    ticks = [_tick(value) for axes in named for value in axes.get_yticks()]
+    left = _EDGE + 22 + max(map(text_width, ticks), default=0)
     for axes in named:
         _, bottom, right, top = axes.get_position().extents
         axes.set_position(Bbox.from_extents(left / _width(), bottom, right, top))
@@ -175,7 +175,11 @@ def _room_for_numbers(axes: Axes) -> int:
 
 def _numbered(axis: Axis, steps: int = 7) -> None:
     axis.set_major_locator(MaxNLocator(steps, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: number(value, digits=7)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
+
+
+def _tick(value: float) -> str:
+    return number(value, digits=7)
 
 
 def log_x(axes: Axes, low: float, high: float) -> None:
