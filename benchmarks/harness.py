@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -54,3 +55,11 @@ def _time(work: Callable[[], object], calls: int, clock: Callable[[], float]) ->
     for _ in range(calls):
         work()
     return (clock() - start) / calls
+
+
+def show(title: str, table: Any) -> None:
+    """Print a data frame as Markdown."""
+    print(f"\n## {title}\n\n| | {' | '.join(table.columns)} |\n{'|---' * (table.shape[1] + 1)}|")
+    for name, row in table.iterrows():
+        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -55,8 +55,7 @@ def fire_department(path: Path) -> Panel:
     return _long("Fire calls", table, "unit", "month", "count", None, 12, ["kind", "borough"])
 
 
-def development() -> Iterator[Panel]:
-    """The real panels that were looked at while the model took shape."""
+def real() -> Iterator[Panel]:
     yield _long("AER::Fatalities", data("AER", "Fatalities"), "state", "year", "fatal", "pop")
     yield _long("pscl::prussian", data("pscl", "prussian"), "corp", "year", "y")
     casualties = data("datasets", "Seatbelts")[["DriversKilled", "front", "rear", "VanKilled"]]
@@ -78,10 +77,6 @@ def development() -> Iterator[Panel]:
     flights = data("nycflights13", "flights").query("month <= 2 and dep_time.notna()")
     daily = pd.crosstab([flights.month, flights.day], flights.carrier).iloc[:, ::2]
     yield _wide("nycflights13::flights", daily, 7)
-
-
-def held_out() -> Iterator[Panel]:
-    """Real panels that were first scored once the model was fixed."""
     driving = data("wooldridge", "driving")
     yield _long("wooldridge::driving", driving, "state", "year", "totfat", "statepop")
     murders = data("openintro", "london_murders")

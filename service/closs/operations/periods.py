@@ -214,10 +214,20 @@ def _dates_either_way(fields: Fields) -> Calendar:
         first, second = readings
         # The first of each January is no harder to read than that of each July.
         yearly = first.times == second.times and first.step == second.step == 12
-        readings = [first] if yearly else [reading for reading in readings if not reading.gaps]
+        # Otherwise only an exact rhythm tells: day after day, or the same day of every month.
+        readings = [
+            calendar
+            for calendar, reading in zip(readings, (fields, swapped), strict=True)
+            if not calendar.gaps and (calendar.name is _day_name or _one_day(reading))
+        ]
+        readings = [first] if yearly else readings
         if len(readings) != 1:
             raise UnknownOrderError("day and month could be either way round. Write 2009-07-31")
     return readings[0]
+
+
+def _one_day(fields: Fields) -> bool:
+    return len({int(f["day"]) for f in fields}) == 1
 
 
 def _counted(fields: Fields) -> Calendar | None:

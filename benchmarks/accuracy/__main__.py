@@ -1,0 +1,64 @@
+"""Prints the tables of docs/accuracy.md. An argument picks another seed."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+from scipy.stats import gmean
+
+from benchmarks.accuracy import real, suite, trials
+from benchmarks.accuracy.peers import PEERS
+from benchmarks.accuracy.priors import OTHERS, SUITE
+from benchmarks.harness import show
+
+# A peer that is exactly right in some cell would make its geometric mean 0.
+_LEAST_REGRET = 1e-6
+
+
+def estimates(cells: pd.DataFrame) -> pd.DataFrame:
+    names = ["auto", *PEERS, "Raw"]
+    regret = {name: gmean(cells[f"regret {name}"].clip(lower=_LEAST_REGRET)) for name in names}
+    better = {name: (cells[f"score {name}"] < cells["score auto"]).mean() for name in names}
+    return pd.DataFrame(
+        {
+            "Regret": regret,
+            "auto's ÷ its": {name: regret["auto"] / regret[name] for name in names},
+            "Worst cell ÷ raw": {name: cells[f"score {name}"].max() for name in names},
+            "Share of cells it wins": better,
+        }
+    )
+
+
+def intervals(cells: pd.DataFrame) -> pd.Series:
+    uneven = cells[cells.prior.isin(["hot spots", "gamma"])]
+    flagging = uneven if len(uneven) else cells
+    return pd.Series(
+        {
+            "Coverage, mean": cells.covered.mean(),
+            "Coverage, worst cell": cells.covered.min(),
+            "Coverage of the total": cells["total covered"].mean(),
+            "Width ÷ exact": cells.width.mean(),
+            "False share of flags": flagging["false flags"].sum() / flagging["flags"].sum(),
+        }
+    )
+
+
+def main(seed: int) -> None:
+    runs = {"Suite": suite.run(SUITE, seed), "Other priors": suite.run(OTHERS, seed)}
+    for name, cells in runs.items():
+        show(name, estimates(cells))
+    show("Intervals and flags", pd.DataFrame({name: intervals(c) for name, c in runs.items()}))
+    show("Excess kept of a hot spot", trials.hot_spot(seed).to_frame("Share"))
+    alarms = trials.false_alarms(seed).alarms
+    show("Tables of equal rates with a flag", alarms.agg(["mean", "max"]).to_frame("Share"))
+    hidden = trials.suppression(seed).groupby("mean_count")[["ratio", "covered", "hidden"]]
+    show("Counts of 1 to 9 suppressed", hidden.agg(["min", "mean", "max"]).stack())
+    fitted = trials.covariates(seed)
+    ratios = np.log(fitted[["auto", "Regression", "Oracle"]].div(fitted.Raw, axis=0))
+    table = np.exp(ratios.groupby(fitted.prior).mean())
+    show("Covariates: score ÷ raw", table.join(fitted.groupby("prior").covered.mean()))
+    show("Real tables: deviance per unit", real.run(seed))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
