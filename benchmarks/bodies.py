@@ -1,5 +1,7 @@
 """Invented requests of any size, for the benchmarks that go over HTTP."""
 
+from collections.abc import Callable
+
 import numpy as np
 import orjson
 
@@ -9,6 +11,19 @@ PERIODS = 5
 
 def encode(**fields) -> bytes:
     return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def orjson_floor(body: bytes, reply: bytes) -> Callable[[], object]:
+    """Reading the body and writing the reply, the latter from arrays: orjson's quickest way."""
+
+    def as_arrays(value):
+        if isinstance(value, dict):
+            return {key: as_arrays(item) for key, item in value.items()}
+        numbers = isinstance(value, list) and value and isinstance(value[0], float)
+        return np.array(value) if numbers else value
+
+    fields = as_arrays(orjson.loads(reply))
+    return lambda: (orjson.loads(body), encode(**fields))
 
 
 def tables(units: int, seed: int = 0) -> dict[str, dict]:

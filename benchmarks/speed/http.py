@@ -3,13 +3,12 @@
 import subprocess
 import sys
 import time
-from functools import partial
 from statistics import median
 
 import numpy as np
 import orjson
 
-from benchmarks.bodies import C_LOSS, encode, operations, tables
+from benchmarks.bodies import C_LOSS, encode, operations, orjson_floor, tables
 from benchmarks.harness import Row, side_by_side
 from benchmarks.servers import Server, closs_server, plain_server
 from tests.service import running_service
@@ -92,20 +91,8 @@ def at_scale():
         yield Row(work, "Itself at a tenth", *costs, within=12)
         yield Row(f"{work}: memory above rest", "Itself at a tenth", *peaks, within=12, unit="MB")
         if reply:
-            yield Row(work, ORJSON, costs[0], orjson_seconds(body, reply), within=20)
-
-
-def orjson_seconds(body: bytes, reply: bytes) -> float:
-    """The reply is written from arrays, which is orjson's quickest way."""
-
-    def as_arrays(value):
-        if isinstance(value, dict):
-            return {key: as_arrays(item) for key, item in value.items()}
-        return np.array(value) if isinstance(value, list) and len(value) == MILLION else value
-
-    fields = as_arrays(orjson.loads(reply))
-    works = partial(orjson.loads, body), partial(encode, **fields)
-    return sum(side_by_side(*works, clock=time.process_time))
+            floor = side_by_side(orjson_floor(body, reply), clock=time.process_time)
+            yield Row(work, ORJSON, costs[0], *floor, within=20)
 
 
 def start_up() -> Row:
