@@ -153,7 +153,11 @@ def _described(fit: Fit, season: int) -> dict[str, Any]:
 
     def typical(variances: Any, weights: Floats) -> dict[str, float]:
         columns = variances._asdict().items()
-        return {name: float(weights @ np.sqrt(column.ravel())) for name, column in columns}
+        return {
+            name: float(weights @ np.sqrt(column.ravel()))
+            for name, column in columns
+            if season > 1 or not name.startswith("season")
+        }
 
     factor = fit.prediction.factor
     return {

@@ -40,18 +40,8 @@ class Mixtures:
 
     def averaged(self, nodes: int) -> Prior:
         """One prior, in which each gamma appears at `nodes` equally likely shapes."""
-        return self._prior(self.belief, nodes)
-
-    def likeliest(self) -> tuple[float, Floats]:
-        """One table's best mixture: its belief, and its gammas' weights, means and shapes."""
-        best = self.belief.argmax()
-        prior = self._prior(np.eye(len(starts.SIZES))[[best]], nodes=1)
-        gammas = np.hstack([prior.weight, prior.mean, prior.shape])[..., 0]
-        return self.belief[0, best].item(), gammas[np.argsort(gammas[:, 1])]
-
-    def _prior(self, belief: Floats, nodes: int) -> Prior:
         seats = self.gammas.size + _CONCENTRATION
-        weight = (belief / (seats @ starts.MEMBERSHIP.T))[:, starts.MIXTURE] * seats
+        weight = (self.belief / (seats @ starts.MEMBERSHIP.T))[:, starts.MIXTURE] * seats
         used = weight.any(axis=0)
 
         # Nodes × tables × gammas × points: the shape's distribution between two quantiles.

@@ -16,7 +16,8 @@ from closs.core.models.posterior import Joint, Posterior
 from closs.core.models.regression import HALF_AN_EVENT, regression_seconds
 from closs.core.observations import Observations
 
-_HIDDEN_CORRELATION = 0.02
+# Set so that, in `benchmarks.accuracy`, the total's interval holds when most counts are hidden.
+_HIDDEN_CORRELATION = 0.1
 
 
 class Auto(Model):
@@ -101,9 +102,9 @@ def _hidden_moves(baseline: Baseline, variance: Floats) -> Floats:
 
 
 def _report(fit: Fit, baseline: Baseline, layout: Layout) -> dict[str, Any]:
-    probability, gammas = fit.mixtures.likeliest()
-    components = [{"weight": w, "relative_mean": m, "shape": a} for w, m, a in gammas.tolist()]
-    report = {"likeliest_mixture": {"probability": probability, "components": components}}
+    prior = fit.mixtures.averaged(nodes=1)
+    gammas = {"weights": prior.weight, "relative_means": prior.mean, "shapes": prior.shape}
+    report = {"mixture": {name: values.ravel().tolist() for name, values in gammas.items()}}
     if baseline.regression:
         return baseline.regression.coefficients(layout) | report
     return {"baseline_rate": baseline.rate[0, 0].item()} | report
