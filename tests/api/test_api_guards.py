@@ -1,6 +1,7 @@
 """Keys, origins and hosts, and the settings that name them."""
 
 import asyncio
+from tempfile import TemporaryDirectory
 
 import httpx
 import pytest
@@ -16,13 +17,17 @@ APP = "https://app.example.org"
 
 def ask(method="POST", path="/estimate", headers=None, loopback=True, **settings):
     """One request, straight to an app that listens on no socket."""
-    transport = httpx.ASGITransport(create_app(Settings(**settings), loopback))
 
-    async def send():
-        async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1:81") as client:
+    async def send(app):
+        client = httpx.AsyncClient(
+            transport=httpx.ASGITransport(app), base_url="http://127.0.0.1:81"
+        )
+        async with app.router.lifespan_context(app), client:
             return await client.request(method, path, headers=headers, json=SMALL)
 
-    return asyncio.run(send())
+    with TemporaryDirectory() as folder:
+        settings.setdefault("database_url", f"sqlite:///{folder}/jobs.sqlite")
+        return asyncio.run(send(create_app(Settings(**settings), loopback)))
 
 
 @pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda endpoint: endpoint.name)

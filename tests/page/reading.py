@@ -8,7 +8,8 @@ PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touc
 
 
 def press(view, name):
-    view.get_by_role("button", name=name, exact=True).click()
+    """The first of that name: a result's columns, further down, are buttons too."""
+    view.get_by_role("button", name=name, exact=True).first.click()
 
 
 def upload(view, content, name="table.csv"):
