@@ -51,13 +51,15 @@ def main(seed: int) -> None:
     show("Excess kept of a hot spot", trials.hot_spot(seed).to_frame("Share"))
     alarms = trials.false_alarms(seed).alarms
     show("Tables of equal rates with a flag", alarms.agg(["mean", "max"]).to_frame("Share"))
-    hidden = trials.suppression(seed).groupby("mean_count")[["ratio", "covered", "hidden"]]
-    show("Counts of 1 to 9 suppressed", hidden.agg(["min", "mean", "max"]).stack())
+    hidden = trials.suppression(seed).groupby("mean_count")
+    columns = ["hidden", "ratio", "covered", "total covered"]
+    show("Counts of 1 to 9 suppressed", hidden[columns].agg(["min", "mean", "max"]).stack())
     fitted = trials.covariates(seed)
-    ratios = np.log(fitted[["auto", "Regression", "Oracle"]].div(fitted.Raw, axis=0))
+    ratios = np.log(fitted[["auto", "Regression"]].div(fitted.Raw, axis=0))
     table = np.exp(ratios.groupby(fitted.prior).mean())
     show("Covariates: score ÷ raw", table.join(fitted.groupby("prior").covered.mean()))
     show("Real tables: deviance per unit", real.run(seed))
+    show("`marshall` against esda", real.marshall_against_esda().to_frame("Difference"))
 
 
 if __name__ == "__main__":

@@ -80,7 +80,8 @@ def negative_binomial_regression(counts, exposure, covariates):
         plain = Poisson(counts, design, exposure=exposure).fit(method="bfgs", maxiter=500, disp=0)
         model = NegativeBinomial(counts, design, exposure=exposure)
         fit = model.fit(np.append(plain.params, 0.1), maxiter=500, disp=0)
-    if not fit.llf > plain.llf + 1e-4:
+        spreads = fit.llf > plain.llf + 1e-4
+    if not spreads:
         return np.exp(design @ plain.params)
     shape, mean = 1 / fit.params[-1], np.exp(design @ fit.params[:-1])
     return (shape + counts) / (shape / mean + exposure)

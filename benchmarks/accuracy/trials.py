@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy.peers import PEERS, negative_binomial_regression
-from benchmarks.accuracy.priors import PRIORS, SUITE
+from benchmarks.accuracy.priors import SUITE
 from benchmarks.accuracy.suite import LEVEL, auto, cells, flagged
 from closs.core.layout import Layout
 from closs.core.models.auto import Auto
@@ -74,9 +74,6 @@ def covariates(seed, priors=("all equal", "gamma", "lognormal", "hot spots", "ne
             estimates = {
                 "auto": posterior.rates.mean,
                 "Regression": [negative_binomial_regression(y, exposure, values) for y in counts],
-                "Oracle": [
-                    effect * PRIORS[cell.prior].oracle(y, exposure * effect) for y in counts
-                ],
                 "Raw": counts / exposure,
             }
             losses = {name: (exposure * (d - rates) ** 2).sum() for name, d in estimates.items()}
