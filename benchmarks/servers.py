@@ -15,8 +15,6 @@ import psutil
 
 from tests.service import running_service
 
-HEADERS = {"Content-Type": "application/json", "Prefer": "wait=600"}
-
 
 class Server:
     """A server's process and all that it has started."""
@@ -28,9 +26,9 @@ class Server:
         """httpx would cost several times what the server does."""
         return closing(HTTPConnection(*self.address, timeout=900))
 
-    def post(self, path: str, body: bytes) -> bytes:
+    def post(self, path: str, body: bytes, status: int = 200) -> bytes:
         with self.connect() as connection:
-            return post(connection, path, body)
+            return post(connection, path, body, status)
 
     def cpu_seconds(self) -> float:
         return _sum(lambda process: sum(process.cpu_times()[:2]), self._processes())
@@ -73,7 +71,8 @@ class Server:
 
 
 def post(connection: HTTPConnection, path: str, body: bytes, status: int = 200) -> bytes:
-    connection.request("POST", path, body, HEADERS)
+    kind = "application/json" if body.startswith(b"{") else "application/octet-stream"
+    connection.request("POST", path, body, {"Content-Type": kind, "Prefer": "wait=600"})
     reply = connection.getresponse()
     content = reply.read()
     if reply.status != status:

@@ -69,18 +69,20 @@ def _joint(fits: list[Fit], baseline: Baseline, size: tuple[int, ...]) -> Joint:
     mean, variance = moments(weight, means, variances)
     # How far a relative rate follows a change in the log of its baseline: 0 if its count rules.
     following = np.maximum(mean - baseline.expected * variance, 0)
-    slopes = baseline.slope_moves() * following
+    slopes = baseline.slope_moves()
+    slopes *= following
     level = following * _level_error(baseline, following, variance)
-    variances += (slopes**2).sum(axis=0)
+    variances += np.einsum("d...,d...->...", slopes, slopes)
 
     parts = _rates(means, variances, baseline, (-1, *size))
     counts, expected = baseline.counts[0], baseline.expected[0]
     smooth = len(size) == 1 and not (baseline.regression or baseline.hidden or (counts % 1).any())
     inputs = (counts, expected) if smooth else None
     rates = GammaMixture(weight.reshape(-1, *size), parts.shape, parts.rate, inputs)
-    shared = np.concatenate([level[None], slopes, _hidden_moves(baseline, variance)])
-    shared *= baseline.rate
-    return Joint(rates, shared.reshape(-1, *size), counted=True)
+    shared = [level, *slopes, *_hidden_moves(baseline, variance)]
+    for moves in shared:
+        moves *= baseline.rate
+    return Joint(rates, [moves.reshape(size) for moves in shared], counted=True)
 
 
 def _level_error(baseline: Baseline, following: Floats, variance: Floats) -> Floats:
