@@ -71,7 +71,9 @@ def test_a_rule_gives_null_for_a_missing_count():
     assert [(note["code"], note["rows"]) for note in reply["notes"]] == [("missing", [1])]
 
 
-@pytest.mark.parametrize("apart", [{"periods": [2020, 2020, 2021, 2021, 2021]}, {"pool": True}])
+@pytest.mark.parametrize(
+    "apart", [{"periods": [2020, 2020, 2021, 2021, 2021]}, {"pool": True, "exposure": [1] * 5}]
+)
 def test_rows_of_one_label_are_pooled_and_an_absent_period_is_no_zero(apart):
     reply = call(estimate, counts=[4, 6, 2, 10, 5], labels=list("BAABC"), method="raw", **apart)
     assert (reply["labels"], reply["raw"]) == (["B", "A", "C"], [7, 4, 5])

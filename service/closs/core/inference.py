@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from closs.core.arrays import Floats, ratio
+from closs.core.arrays import Bools, Floats, ratio
+from closs.core.grouping import Grouping
 from closs.core.intervals import Bounds, garwood
 from closs.core.layout import Layout
 from closs.core.method import Method
@@ -39,8 +40,17 @@ class Inference:
 
     def bounds(self, level: float, add: Sum | None = None) -> Bounds:
         """The limits of each unit's expected events or, with `add`, of their sums."""
-        if not self.exact:
-            return self._believed(level, add)
+        return self._counted(level, add) if self.exact else self._believed(level, add)
+
+    def group_bounds(self, level: float, grouping: Grouping, unlike: Bools | None) -> Bounds:
+        """A group that is `unlike` the others cannot lean on them, so its own count has a say."""
+        bounds = self.bounds(level, grouping.sum)
+        if unlike is None or not unlike.any():
+            return bounds
+        both = np.array([self._believed(level, grouping.sum), self._counted(level, grouping.sum)])
+        return Bounds(*np.where(unlike, [both[:, 0].min(axis=0), both[:, 1].max(axis=0)], bounds))
+
+    def _counted(self, level: float, add: Sum | None) -> Bounds:
         low, high, seen, whole = (
             values if add is None else add(values)
             for values in (*self.observed.extent, self.exposure)

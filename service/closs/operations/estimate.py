@@ -5,12 +5,14 @@ from typing import Literal
 import numpy as np
 
 from closs.core.arrays import Bools, Floats, ratio
-from closs.core.errors import InputError
+from closs.core.errors import InputError, quote
 from closs.core.grouping import Grouping
 from closs.core.inference import Inference
 from closs.core.intervals import clopper_pearson
 from closs.core.layout import Layout
 from closs.core.method import Method
+from closs.core.models.auto import Auto
+from closs.core.models.group_effects import GroupEffects
 from closs.core.models.posterior import flag, overall
 from closs.core.notes import Note
 from closs.core.observations import Observations
@@ -24,6 +26,7 @@ from closs.operations.estimate_models import (
     Interval,
     Total,
 )
+from closs.operations.estimate_periods import weigh_periods
 from closs.operations.estimate_strata import expected_events, standardised_rates
 from closs.operations.methods import method_notes
 from closs.operations.units import Units, row_notes
@@ -34,7 +37,7 @@ __all__ = ["EstimateReply", "EstimateRequest", "Interval", "Total", "estimate"]
 def estimate(request: EstimateRequest) -> EstimateReply:
     """Estimate many Poisson means at once, with intervals and totals."""
     units, cells, level = Units.of(request), request.counts, request.level
-    row_exposure = np.ones(len(cells)) if request.exposure is None else request.exposure
+    row_exposure = units.exposure(request)
     notes = row_notes(cells, row_exposure)
     if not row_exposure[~cells.missing].any():
         raise InputError("No row has both a count and a positive exposure.", "counts")
@@ -43,10 +46,15 @@ def estimate(request: EstimateRequest) -> EstimateReply:
         row_exposure, direct = _standardised(request, units, row_exposure, notes)
         per = 1.0
 
-    everyone = units.observations(cells, row_exposure)
-    layout, present = _layout(request, units, everyone, row_exposure, notes)
+    everyone = weighed = units.observations(cells, row_exposure)
+    fitted_exposure = row_exposure
+    if request.periods is not None and "posterior" in request.method.gives:
+        periods = Grouping.of(request.periods)
+        fitted_exposure, more = weigh_periods(cells, row_exposure, periods, units)
+        weighed, notes = units.observations(cells, fitted_exposure), notes + more
+    layout, present = _layout(request, units, weighed, fitted_exposure, notes)
     method = request.method.resolve(layout)
-    found = Inference.of(method, everyone.take(present), layout)
+    found = Inference.of(method, weighed.take(present), layout)
     enough = layout.units >= method.minimum_units(layout)
     counts, posterior = found.observed.counts, found.posterior
     notes += method_notes(method, layout) + _inference_notes(found, level)
@@ -57,6 +65,7 @@ def estimate(request: EstimateRequest) -> EstimateReply:
         if not counts.any():
             raise InputError('"multinomial" needs at least one trial.', "counts")
         per /= counts.sum()
+    unlike = _unlike_groups(method, found, layout, notes)
     expected = None
     if request.strata is not None:
         expected = np.where(whole, everyone.exposure, units.sum(row_exposure))
@@ -70,7 +79,11 @@ def estimate(request: EstimateRequest) -> EstimateReply:
         exceedance=_exceedance(request, found, per, present),
         direct=direct,
         total=_total(found, level),
-        groups={name: _group_totals(found, g, level) for name, g in layout.groups.items()} or None,
+        groups={
+            name: _group_totals(found, grouping, level, unlike.get(name))
+            for name, grouping in layout.groups.items()
+        }
+        or None,
         fit=None if posterior is None else posterior.fit(),
         guarantee=method.guarantee(layout) if enough else None,
         notes=notes,
@@ -170,8 +183,27 @@ def _total(found: Inference, level: float | None) -> Total:
     return Total(observed=observed, estimate=found.events.sum(), lower=lower, upper=upper)
 
 
-def _group_totals(found: Inference, grouping: Grouping, level: float | None) -> GroupTotals:
-    lower, upper = (None, None) if level is None else found.bounds(level, grouping.sum)
+def _unlike_groups(
+    method: Method, found: Inference, layout: Layout, notes: list[Note]
+) -> dict[str, Bools]:
+    """The groups that a fitted prior does not suit."""
+    if not layout.groups or "fit" not in method.gives:
+        return {}
+    effects = GroupEffects.find(found.observed, layout)
+    if names := ", ".join(map(quote, effects.groupings)):
+        remedy = (
+            "Each unit is pulled toward its own group."
+            if isinstance(method, Auto)
+            else 'This method pulls their totals together, and "auto" does not.'
+        )
+        notes.append(Note("groups-differ", f"Rates differ between the groups of {names}. {remedy}"))
+    return effects.unlike
+
+
+def _group_totals(
+    found: Inference, grouping: Grouping, level: float | None, unlike: Bools | None
+) -> GroupTotals:
+    lower, upper = (None, None) if level is None else found.group_bounds(level, grouping, unlike)
     return GroupTotals(
         labels=grouping.labels,
         observed=grouping.sum(found.observed.counts),

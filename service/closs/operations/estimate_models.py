@@ -92,6 +92,7 @@ class EstimateRequest(Table):
             seconds = (seconds + 1e-3 + 2e-6 * rows) * _ROUNDS_FOR_RANGES
         if self.level is not None or self.threshold is not None or self.method.total_weight:
             seconds += self.method.interval_seconds(layout)
+        seconds += len(self.groups or ()) * (4e-3 + 1e-6 * rows)
         names = [self.labels, self.strata, self.periods, *(self.groups or {}).values()]
         return seconds + 5e-7 * rows * sum(column is not None for column in names)
 

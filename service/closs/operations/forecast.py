@@ -171,8 +171,7 @@ def _described(fit: Fit, season: int) -> dict[str, Any]:
 def _notes(
     request: ForecastRequest, units: Units, timeline: Timeline, history: History, season: int
 ) -> list[Note]:
-    cells = request.counts
-    notes = row_notes(cells, np.ones(len(cells)) if request.exposure is None else request.exposure)
+    notes = row_notes(request.counts, units.exposure(request))
 
     def units_with(chosen: Any) -> Any:
         return history.by_unit(history.by_series(chosen)) > 0

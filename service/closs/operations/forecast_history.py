@@ -63,8 +63,7 @@ def read_history(request: ForecastRequest, units: Units, timeline: Timeline) -> 
     def pooled(column: Floats) -> Floats:
         return np.add.reduceat(column[order], starts)
 
-    # Rows that are pooled without an exposure are parts of one period, not a period each.
-    exposure = np.ones(len(first)) if request.exposure is None else pooled(request.exposure)
+    exposure = pooled(units.exposure(request))
     low, high = pooled(request.counts.low), pooled(request.counts.high)
     history = History(
         units.count, unit, stratum, series[first], timeline.of_row[first], low, high, exposure

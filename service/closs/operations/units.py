@@ -37,12 +37,21 @@ class Units:
             return cls(rows, table.labels)
         of_row = Grouping.of(table.labels)
         if not table.pool:
-            _refuse_repeats(of_row, [c for c in (table.strata, table.periods) if c is not None])
+            _refuse_repeats(of_row, _cell_keys(of_row, table))
         return cls(len(of_row.labels), of_row.labels, of_row)
 
     @property
     def codes(self) -> Ints:
         return np.arange(self.count) if self.of_row is None else self.of_row.codes
+
+    def exposure(self, table: Table) -> Floats:
+        """Each row's. By default it is 1, which rows that are pooled into one cell share."""
+        if table.exposure is not None:
+            return table.exposure
+        if self.of_row is None or not table.pool:
+            return np.ones(len(table.counts))
+        _, _, cell, rows = np.unique_all(_cell_keys(self.of_row, table))
+        return 1 / rows[cell]
 
     def sum(self, by_row: Floats) -> Floats:
         return by_row if self.of_row is None else self.of_row.sum(by_row)
@@ -118,10 +127,15 @@ class Units:
         return by_unit
 
 
-def _refuse_repeats(units: Grouping, telling_apart: list[list[str]]) -> None:
+def _cell_keys(units: Grouping, table: Table) -> Ints:
+    """The same for rows of one unit, stratum and period."""
     keys = units.codes
-    for column in map(Grouping.of, telling_apart):
+    for column in map(Grouping.of, filter(None, (table.strata, table.periods))):
         keys = keys * len(column.labels) + column.codes
+    return keys
+
+
+def _refuse_repeats(units: Grouping, keys: Ints) -> None:
     order = np.argsort(keys, kind="stable")
     if (repeats := np.flatnonzero(np.diff(keys[order]) == 0)).size:
         earliest = repeats[order[repeats + 1].argmin()]

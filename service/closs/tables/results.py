@@ -93,8 +93,8 @@ def _inputs(request: Any, units: Units | None) -> Iterator[tuple[str, pa.Array]]
         counts = pc.if_else(pa.array(low != high, mask=absent), ranges, _digits(low))
     yield "count", counts
     if request.exposure is not None or units.of_row is not None:
-        exposure = np.ones(len(cells)) if request.exposure is None else request.exposure
-        yield "exposure", pa.array(units.sum(exposure * (given | absent[units.codes])))
+        exposure = units.exposure(request) * (given | absent[units.codes])
+        yield "exposure", pa.array(units.sum(exposure))
 
 
 def _digits(counts: Floats) -> pa.Array:

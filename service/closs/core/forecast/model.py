@@ -39,7 +39,7 @@ def predict(
     factor = forecast_factor(panel.periods[0], index.totals, index.sizes, season, times)
     net = panel.scaled(index.of_cell)
     future = Future(times, factor.factors / factor.factors.sum(), season)
-    prior = fit_prior(net, covariates)
+    prior = fit_prior(net, covariates, groups or {})
     ahead = history.by_unit(exposure * risk) * factor.factors.sum()
     rates = forecast_rates(net, prior, future, ahead)
     means = rates.mean * ahead * _level(index, rates.mean, panel.lengths)

@@ -1,5 +1,6 @@
 """What is known of a unit's rate before its first period: the gamma prior of all the units."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,9 @@ from scipy.special import expit, logit
 from closs.core.arrays import Bools, Floats
 from closs.core.covariates import Covariates
 from closs.core.forecast.panel import Panel
+from closs.core.grouping import Grouping
 from closs.core.layout import Layout
+from closs.core.models.group_effects import GroupEffects
 from closs.core.models.negative_binomial import log_probability
 from closs.core.models.regression import HALF_AN_EVENT, fit_regression
 from closs.core.observations import Observations
@@ -26,10 +29,15 @@ class Prior:
     spread: Floats
 
 
-def fit_prior(panel: Panel, covariates: Covariates | None) -> Prior:
+def fit_prior(panel: Panel, covariates: Covariates | None, groups: Mapping[str, Grouping]) -> Prior:
     """The prior of greatest likelihood, widened for what so few events cannot rule out."""
     seen = panel.lengths > 0
-    counts, exposure = panel.by_unit(panel.counts)[seen], panel.by_unit(panel.exposure)[seen]
+    counts, exposure = panel.by_unit(panel.counts), panel.by_unit(panel.exposure)
+    factor, doubt = np.ones(panel.units), np.zeros(panel.units)
+    if groups:
+        everyone = Layout(panel.units, exposure, covariates, groups)
+        factor, doubt, *_ = GroupEffects.find(Observations(counts, exposure), everyone)
+    counts, exposure = counts[seen], (exposure * factor)[seen]
     layout = Layout(len(counts), exposure, covariates and covariates.take(seen))
     observed = Observations(counts, exposure)
     fitted = fit_regression(observed, layout, "common-shape", HALF_AN_EVENT).prior
@@ -44,7 +52,7 @@ def fit_prior(panel: Panel, covariates: Covariates | None) -> Prior:
         # One or two units say little of how far the next may differ.
         fits = len(counts) / (1 + layout.basis.shape[1])
         prior.spread[~seen] = spread * (1 + 1 / fits) + 1 / fits**2
-    return prior
+    return Prior(prior.mean * factor, prior.spread + doubt)
 
 
 def _own_spread(counts: Floats, expected: Floats, spread: float) -> Floats:

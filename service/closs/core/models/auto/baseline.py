@@ -8,6 +8,7 @@ import numpy as np
 from closs.core.arrays import Floats, Ints
 from closs.core.layout import Layout
 from closs.core.models.auto.hidden import Ranges, lone_ranges
+from closs.core.models.group_effects import GroupEffects
 from closs.core.models.likelihood import overall_rate
 from closs.core.models.regression import HALF_AN_EVENT, Regression, fit_regression
 from closs.core.observations import Observations
@@ -26,21 +27,28 @@ class Baseline:
     """Behind the rates, if there are covariates."""
     hidden: tuple[Ints, Ranges] | None = None
     """The units whose own range serves better than a stand-in, and those ranges."""
+    group_variance: Floats | float = 0
+    """Of each log rate, from the doubt about the effects of its groups."""
 
     @classmethod
     def of(cls, observed: Observations, layout: Layout) -> "Baseline":
-        """The overall rate; with covariates or ranges, that of a negative binomial regression."""
-        if not layout.basis.size and observed.suppressed is None:
+        """The overall rate or a negative binomial regression's, times any effects of groups."""
+        if not layout.basis.size and observed.suppressed is None and not layout.groups:
             counts = np.atleast_2d(observed.counts)
             return cls(counts, observed.exposure, overall_rate(counts, observed.exposure))
         regression = fit_regression(observed, layout, "common-shape", HALF_AN_EVENT)
-        table, rate = regression.observed, np.atleast_2d(regression.prior.mean)
+        counts, exposure = np.atleast_2d(regression.observed.counts), regression.observed.exposure
+        plain = not layout.basis.size and observed.suppressed is None
+        rate = overall_rate(counts, exposure) if plain else np.atleast_2d(regression.prior.mean)
+        effects = GroupEffects.beyond(regression, layout)
+        rate = rate * effects.factor
         return cls(
-            np.atleast_2d(table.counts),
-            table.exposure,
+            counts,
+            exposure,
             rate,
             regression if layout.basis.size else None,
             lone_ranges(observed, rate[0]),
+            effects.variance,
         )
 
     @cached_property

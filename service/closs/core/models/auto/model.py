@@ -44,8 +44,13 @@ class Auto(Model):
         )
 
     def seconds(self, layout: Layout, tables: int = 1) -> float:
-        regression = regression_seconds(layout, tables) if layout.covariate_names else 0
-        return regression + _mixture_seconds(layout.units, tables)
+        regressed = bool(layout.covariate_names or layout.groups)
+        grouped = 1e-7 * tables * layout.units * len(layout.groups)
+        return (
+            regressed * regression_seconds(layout, tables)
+            + grouped
+            + _mixture_seconds(layout.units, tables)
+        )
 
     def interval_seconds(self, layout: Layout, tables: int = 1) -> float:
         return 2 * _mixture_seconds(layout.units, tables)
@@ -72,12 +77,14 @@ def _joint(fits: list[Fit], baseline: Baseline, size: tuple[int, ...]) -> Joint:
     slopes = baseline.slope_moves()
     slopes *= following
     level = following * _level_error(baseline, following, variance)
-    variances += np.einsum("d...,d...->...", slopes, slopes)
+    variances += (
+        np.einsum("d...,d...->...", slopes, slopes) + following**2 * baseline.group_variance
+    )
 
     parts = _rates(means, variances, baseline, (-1, *size))
     counts, expected = baseline.counts[0], baseline.expected[0]
-    smooth = len(size) == 1 and not (baseline.regression or baseline.hidden or (counts % 1).any())
-    inputs = (counts, expected) if smooth else None
+    rough = baseline.regression or baseline.hidden or np.any(baseline.group_variance)
+    inputs = None if rough or len(size) > 1 or (counts % 1).any() else (counts, expected)
     rates = GammaMixture(weight.reshape(-1, *size), parts.shape, parts.rate, inputs)
     shared = [level, *slopes, *_hidden_moves(baseline, variance)]
     for moves in shared:
@@ -109,4 +116,4 @@ def _report(fit: Fit, baseline: Baseline, layout: Layout) -> dict[str, Any]:
     report = {"mixture": {name: values.ravel().tolist() for name, values in gammas.items()}}
     if baseline.regression:
         return baseline.regression.coefficients(layout) | report
-    return {"baseline_rate": baseline.rate[0, 0].item()} | report
+    return {"baseline_rate": (baseline.expected.sum() / baseline.exposure.sum()).item()} | report
