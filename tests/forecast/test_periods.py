@@ -32,7 +32,8 @@ def calendar(text):
 )
 def test_periods_are_put_on_a_calendar(names, times, season, following):
     found = calendar(names)
-    assert (found.times, found.season, found.following(1)) == (times, season, [following])
+    assert (found.times, found.season) == (times, season)
+    assert found.names([max(times) + 1]) == [following]
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,9 @@ def test_periods_are_put_on_a_calendar(names, times, season, following):
         ("spring|summer", "write them all one way"),
         ("2009|2009-07", "write them all one way"),
         ("2009-07|2009-7", "one period"),
+        ("97|98|99|00|01", "start again"),
+        ("51|52|1|2", "start again"),
+        ("45292|45323|45352", "spreadsheet's dates"),
         ("2009-02-30|2009-03-01", "no such date"),
         ("01/02/2009|03/01/2009|05/04/2009", "either way round"),
     ],

@@ -59,7 +59,7 @@ def _partial(request: ForecastRequest, timeline: Timeline) -> Bools:
     partial = np.bincount(period, ~request.counts.known) > 0
     units = Units.of(request)
     present = np.bincount(np.unique(period * units.count + units.codes) // units.count)
-    return partial | (present < np.maximum.accumulate(present))
+    return (partial | (present < np.maximum.accumulate(present)))[: len(timeline.name_at)]
 
 
 def _history(axes: Axes, times: Floats, totals: Floats, partial: Bools) -> None:

@@ -51,7 +51,7 @@ def forecast(request: ForecastRequest) -> ForecastReply:
     covariates, covariate_notes = units.covariates(request.covariates, request.exposure)
     season = request.season or timeline.calendar.season
 
-    times = max(timeline.name_at) + 1 + np.arange(request.horizon)
+    times, closed = timeline.coming(season, request.horizon)
     fit = predict(history, times, exposure, season, groups, covariates)
     prediction = fit.prediction
     if not prediction.means.sum() <= _MOST_EVENTS:
@@ -73,7 +73,7 @@ def forecast(request: ForecastRequest) -> ForecastReply:
     total = {end: None if at is None else at[0] for end, at in limits(prediction.total).items()}
     return ForecastReply(
         labels=units.labels,
-        periods=timeline.calendar.following(request.horizon),
+        periods=timeline.calendar.names(times.tolist()),
         forecasts=prediction.means,
         interval=None
         if level is None
@@ -93,7 +93,9 @@ def forecast(request: ForecastRequest) -> ForecastReply:
         history=timeline.observed(request),
         backtest=_scores(trials, timeline, level or _USUAL_LEVEL) if trials else None,
         fit=_described(fit, season),
-        notes=_notes(request, units, timeline, history, season) + exposure_notes + covariate_notes,
+        notes=_notes(request, units, timeline, history, season, closed)
+        + exposure_notes
+        + covariate_notes,
     )
 
 
@@ -156,7 +158,7 @@ def _described(fit: Fit, season: int) -> dict[str, Any]:
         return {
             name: float(weights @ np.sqrt(column.ravel()))
             for name, column in columns
-            if season > 1 or not name.startswith("season")
+            if name != "smoothness" and (season > 1 or name != "season")
         }
 
     factor = fit.prediction.factor
@@ -169,7 +171,12 @@ def _described(fit: Fit, season: int) -> dict[str, Any]:
 
 
 def _notes(
-    request: ForecastRequest, units: Units, timeline: Timeline, history: History, season: int
+    request: ForecastRequest,
+    units: Units,
+    timeline: Timeline,
+    history: History,
+    season: int,
+    closed: bool,
 ) -> list[Note]:
     notes = row_notes(request.counts, units.exposure(request))
 
@@ -178,7 +185,7 @@ def _notes(
 
     seen = history.time[history.informative]
     periods, span = len(np.unique(seen)), np.ptp(seen) + 1
-    new, gone = ~units_with(history.informative), ~units_with(history.time == history.time.max())
+    new, gone = ~units_with(history.informative), ~units_with(history.time >= seen.max())
     gaps = timeline.calendar.gaps
     cases = [
         (
@@ -187,11 +194,20 @@ def _notes(
             "With under three periods, the intervals rest on how much counts usually move.",
         ),
         (
-            season > 1 and span < season,
+            season > 1 and span < 2 * season,
             "short-season",
-            f"The history is shorter than the season of {season} periods, so some of it is unseen.",
+            f"With under two cycles of {season} periods, a season is hard to tell from a trend.",
         ),
-        (gaps, "gaps", f"The calendar lacks {gaps:,} of its periods: time passed, with no counts."),
+        (
+            closed,
+            "closed-periods",
+            "Some periods of the cycle never occur, as weekends may not, and are not forecast.",
+        ),
+        (
+            gaps and not closed,
+            "gaps",
+            f"The calendar lacks {gaps:,} of its periods: time passed, with no counts.",
+        ),
         (
             not history.high[history.informative].any(),
             "no-events",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from closs.core.arrays import Floats, Ints, ratio
+from closs.core.arrays import Floats, Ints, ratio, sums
 from closs.core.errors import InputError, quote, suggest
 from closs.core.forecast.history import History
 from closs.core.forecast.panel import cells_of
@@ -20,7 +20,7 @@ MOST_PERIODS = 20_000
 
 @dataclass(frozen=True)
 class Timeline:
-    """The table's periods, and the time of each row."""
+    """The table's periods up to the last with a count, and the time of each row."""
 
     calendar: Calendar
     name_at: dict[int, str]
@@ -37,14 +37,27 @@ class Timeline:
             )
         first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(periods.codes), prepend=-1))
         calendar = read_calendar(periods.labels, first_rows.tolist())
-        times = calendar.times
-        name_at = dict(sorted(zip(times, periods.labels, strict=True)))
-        return cls(calendar, name_at, np.array(times)[periods.codes])
+        of_row = np.array(calendar.times)[periods.codes]
+        last = of_row[~request.counts.missing].max(initial=0)
+        named = sorted(zip(calendar.times, periods.labels, strict=True))
+        return cls(calendar, {time: name for time, name in named if time <= last}, of_row)
+
+    def coming(self, season: int, horizon: int) -> tuple[Ints, bool]:
+        """The times to forecast, and whether some phase of the season is closed.
+
+        A phase is closed if three cycles have lacked it. The horizon runs from the next open one.
+        """
+        past = np.array(list(self.name_at))
+        is_open = np.bincount(past % season, minlength=season) > 0
+        is_open |= np.bincount(past % season).max() < 3
+        following = past[-1] + 1 + np.arange(season)
+        times = following[is_open[following % season]][0] + np.arange(horizon)
+        return times[is_open[times % season]], not is_open.all()
 
     def observed(self, request: ForecastRequest) -> ObservedHistory:
         period, cells = np.searchsorted(list(self.name_at), self.of_row), request.counts
-        total = np.bincount(period, cells.low * cells.known)
-        total[np.bincount(period, cells.known) == 0] = np.nan
+        total = sums(period, cells.low * cells.known)[: len(self.name_at)]
+        total[sums(period, cells.known)[: len(total)] == 0] = np.nan
         return ObservedHistory(periods=list(self.name_at.values()), total=total)
 
 
@@ -77,11 +90,15 @@ def coming_exposure(
     request: ForecastRequest, units: Units, history: History
 ) -> tuple[Floats, list[Note]]:
     """Each series' exposure in a coming period. A unit's is split among its strata as of late."""
-    latest = history.latest(history.exposure)
+    latest, notes = history.latest(history.exposure), []
+    recent = history.time >= history.time[history.informative].max(initial=0)
+    current = np.isin(history.stratum_of_series, history.stratum_of_series[history.series[recent]])
+    if not current.all():
+        message = "Strata that no unit has in the last period are not forecast."
+        latest, notes = latest * current, [Note("strata-retired", message)]
     if not request.next_exposure:
-        return latest, []
+        return latest, notes
     given = by_label(request.next_exposure, units, "next_exposure")
-    notes = []
     if (absent := np.isnan(given)).any():
         message = f"next_exposure leaves out {absent.sum():,} of the units; theirs is the latest."
         notes.append(Note("latest-exposure", message))

@@ -16,6 +16,7 @@ from closs.core.errors import InputError, quote
 
 _LONGEST_SPAN = 10**15
 _EPOCH = date(1970, 1, 1).toordinal()
+_DAYS_APART = {*range(28, 32), *range(89, 93), 365, 366}
 _MONTHS = {
     spelling: number
     for number in range(1, 13)
@@ -49,9 +50,9 @@ class Calendar:
     def gaps(self) -> int:
         return max(self.times) + 1 - len(self.ticks)
 
-    def following(self, count: int) -> list[str]:
-        last = max(self.ticks)
-        return [self.name(last + self.step * ahead) for ahead in range(1, count + 1)]
+    def names(self, times: list[int]) -> list[str]:
+        first = min(self.ticks)
+        return [self.name(first + self.step * time) for time in times]
 
 
 class UnknownOrderError(Exception):
@@ -235,6 +236,14 @@ def _counted(fields: Fields) -> Calendar | None:
     if others:
         return None
     ticks = [_year(f["number"]) if word in ("fy", "cy") else int(f["number"]) for f in fields]
+    # Here the order of the rows counts: 50, 51, 52, 1, 2 is no history with a long gap.
+    last, drops = max(ticks), [a - b for a, b in pairwise(ticks) if b != a + 1]
+    if len(ticks) > 3 and last in (12, 52, 53, 99) and drops in ([last], [last - 1]):
+        reason = "the numbers start again. Give each its year in full"
+        raise UnknownOrderError(reason, ticks.index(last), ticks.index(last) + 1)
+    spacing = {b - a for a, b in pairwise(sorted(ticks))}
+    if min(ticks) > 20_000 and len(spacing) > 1 and spacing <= _DAYS_APART:
+        raise UnknownOrderError("these look like a spreadsheet's dates. Format them as dates")
     word = word.upper() if len(word) <= 2 else word.title()
     return Calendar(ticks, _step(ticks), 1, lambda tick: f"{word} {tick}".strip())
 

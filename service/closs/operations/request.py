@@ -4,7 +4,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_core import ErrorDetails, from_json
 
 from closs.core.errors import Fault, InputError
@@ -12,7 +12,18 @@ from closs.core.strict import Strict
 from closs.operations.limits import DEFAULT_LIMITS, Limits
 from closs.operations.outline import check_outline
 
-Level = Annotated[float, Field(gt=0, le=0.999999999, description="A probability, such as 0.95.")]
+
+def _not_a_percentage(level: Any) -> Any:
+    if isinstance(level, int | float) and 1 < level < 100:
+        raise InputError(f"Give a probability: {level / 100:g} for {level:g}%.")
+    return level
+
+
+Level = Annotated[
+    float,
+    Field(gt=0, le=0.999999999, description="A probability, such as 0.95."),
+    BeforeValidator(_not_a_percentage),
+]
 
 
 class Request(Strict):

@@ -33,7 +33,7 @@ def predict(
     groups: Mapping[str, Grouping] | None = None,
     covariates: Covariates | None = None,
 ) -> Fit:
-    """Counts summed over the consecutive `times`, in each of which a series has `exposure`."""
+    """Counts summed over the rising `times`, in each of which a series has `exposure`."""
     panel, risk = history.panel()
     index = period_factor(panel)
     factor = forecast_factor(panel.periods[0], index.totals, index.sizes, season, times)

@@ -1,13 +1,14 @@
 """Where the period factor goes next: a Kalman filter on its logarithm, averaged over settings.
 
 The logarithm is a wandering level, a damped trend, a passing swell, a season and a shock.
+A phase of the season may also have a peak of its own, and days have a yearly wave.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from closs.core.arrays import Floats, Ints
+from closs.core.arrays import Bools, Floats, Ints
 from closs.core.forecast.dynamics import LONGEST_GAP, STEEPEST, Trend, log_score, normalised
 from closs.core.forecast.total_settings import Variances, total_settings
 
@@ -15,8 +16,14 @@ _WINDOW = 400
 # How much a total moves changes too, so the evidence for a setting fades.
 _MEMORY = 0.98
 _HARMONICS = 12
+_DAYS_A_YEAR = 365.25
+# The variance of each yearly wave in daily data, from the slowest.
+_YEARLY = np.array([0.15, 0.04]) ** 2
+# Each period a wave changes by this share of its size, up to that variance.
+_SEASON_WALK, _LARGEST_WALKING = 0.03, 0.1
 _SWELL_KEPT = 0.6
 _UPSET_CHANCE, _UPSET_SCALE, _UPSET_LASTS = 0.02, 0.5, 0.4
+_SLIGHT_DOUBT = 0.025
 _LEVEL, _SLOPE, _SWELL = 0, 1, 2
 # The season's waves follow these three, and stand still but for noise.
 _MOVING = slice(3)
@@ -36,51 +43,62 @@ def forecast_factor(
     times: Ints, totals: Floats, sizes: Floats, season: int, coming: Ints
 ) -> FactorForecast:
     """From totals that are Poisson with mean size × factor, the factor at the `coming` times."""
-    window = max(_WINDOW, 3 * season)
+    yearly = season == 7 and int(np.ptp(times)) > _DAYS_A_YEAR / 2
+    window = max(_WINDOW, 3 * int(_DAYS_A_YEAR if yearly else season))
     times, totals, sizes = times[-window:], totals[-window:], sizes[-window:]
     variances, log_weights = total_settings(season > 1)
-    loadings, shares = _loadings(np.concatenate([times, coming]), season)
-    state = _State(variances, shares, loadings[0], totals[0], sizes[0])
-    gaps = np.diff(np.concatenate([times, coming]))
+    ahead = np.arange(coming[0], coming[-1] + 1)
+    loadings, waves = _loadings(np.concatenate([times, ahead]), season, yearly, variances)
+    state = _State(variances, waves, season, loadings[0], totals[0], sizes[0])
     evidence = np.zeros_like(log_weights)
-    for gap, loading, total, size in zip(gaps, loadings[1:], totals[1:], sizes[1:], strict=False):
-        state.advance(gap)
-        evidence = _MEMORY * evidence + state.observe(loading, total, size)
+    for at in range(1, len(times)):
+        state.advance(times[at] - times[at - 1])
+        score = state.observe(loadings[at], times[at] % season, totals[at], sizes[at])
+        evidence = _MEMORY * evidence + score
     weights = normalised(log_weights + evidence)
-    state.advance(gaps[len(times) - 1])
-    paths, variance = state.project(loadings[len(times) :])
+    state.advance(coming[0] - times[-1])
+    paths, variance = state.project(loadings[len(times) :], ahead % season, np.isin(ahead, coming))
     factors = paths @ weights
     apart = np.log(paths.sum(axis=0) / factors.sum())
     return FactorForecast(factors, weights, variance + apart**2, variances)
 
 
-def _loadings(times: Ints, season: int) -> tuple[Floats, Floats]:
-    """What each part of the state adds at each time, and each wave's share of the season."""
+def _loadings(
+    times: Ints, season: int, yearly: bool, variances: Variances
+) -> tuple[Floats, Floats]:
+    """What each part of the state adds at each time, and each wave's variance in each setting."""
     harmonics = np.arange(1, min(season // 2, _HARMONICS) + 1)
     angles = np.outer(times % season, harmonics) * (2 * np.pi / season)
-    shares = harmonics**-1.5 / np.sum(harmonics**-1.5)
+    shares = harmonics[:, None] ** -variances.smoothness
+    waves = variances.season * shares / shares.sum(axis=0)
+    if yearly:
+        turns = np.outer(times, np.arange(1, len(_YEARLY) + 1)) / _DAYS_A_YEAR
+        angles = np.hstack([angles, 2 * np.pi * turns])
+        waves = np.vstack([waves, np.outer(_YEARLY, np.ones_like(variances.season))])
     fixed = np.tile([1.0, 0.0, 1.0], (len(times), 1))
-    return np.hstack([fixed, np.cos(angles), np.sin(angles)]), np.tile(shares, 2)
+    return np.hstack([fixed, np.cos(angles), np.sin(angles)]), np.vstack([waves, waves])
 
 
 class _State:
     """Means and covariances, with the settings along the last axis."""
 
     def __init__(
-        self, variances: Variances, shares: Floats, loading: Floats, total: float, size: float
+        self,
+        variances: Variances,
+        waves: Floats,
+        season: int,
+        loading: Floats,
+        total: float,
+        size: float,
     ) -> None:
-        self.variances, self.shares = variances, shares
+        self.variances, self.waves = variances, waves
+        self.peak, self.peak_variance = np.zeros((2, season, len(variances.shock)))
+        # Without a season, an upset has no time to come back at.
+        self.visits = np.full(season, 0 if season > 1 else np.inf)
         upsets = np.where(variances.shock + variances.walk > 0, _UPSET_CHANCE, 1e-300)
         self._log_upset, self._log_usual = np.log(upsets), np.log1p(-upsets)
         self._next_period = self._over(1)
-        own = np.vstack(
-            [
-                np.zeros_like(variances.slope),
-                variances.slope,
-                variances.swell,
-                np.outer(shares, variances.season),
-            ]
-        )
+        own = np.vstack([np.zeros_like(variances.slope), variances.slope, variances.swell, waves])
         self.mean = np.zeros_like(own)
         self.mean[_LEVEL] = np.log((total + 0.25) / size)
         # The level is the first observation less every other part of it.
@@ -96,19 +114,22 @@ class _State:
         covariance[:, _MOVING] = move @ covariance[:, _MOVING]
         covariance += noise
 
-    def observe(self, loading: Floats, total: Floats, size: float) -> Floats:
+    def observe(self, loading: Floats, phase: int, total: Floats, size: float) -> Floats:
         """Update as a gamma prior would be, which stays unbiased for small counts.
 
         A total far out of line is an upset. It may pass or last, so it moves the level part of the
-        way and leaves it in doubt until the next period.
+        way and leaves it in doubt until the next period. It may also come back in the next cycle,
+        the more likely the fewer cycles have passed without it.
         """
-        shock = self.variances.shock
+        shock, peak, doubt = self.variances.shock, self.peak[phase], self.peak_variance[phase]
         shared = np.tensordot(loading, self.covariance, 1)
-        spread = np.maximum(loading @ shared + shock, 1e-18)
-        mean = size * np.exp(np.clip(loading @ self.mean + shock / 2, -200, 200))
+        spread = np.maximum(loading @ shared + shock + doubt, 1e-18)
+        mean = size * np.exp(np.clip(loading @ self.mean + peak + shock / 2, -200, 200))
         # An upset's logarithm is Cauchy, since it may be of any size.
-        distance = np.log((total + 1) / (mean + 1)) / _UPSET_SCALE
+        miss = np.log((total + 1) / (mean + 1))
+        distance = miss / _UPSET_SCALE
         upset = self._log_upset - np.log(np.pi * _UPSET_SCALE * (1 + distance**2) * (total + 1))
+        upset -= 2 * np.log1p(doubt / _SLIGHT_DOUBT)  # A second one at this phase is a peak.
         score = np.logaddexp(log_score(np.array([total]), mean, spread) + self._log_usual, upset)
         chance = np.exp(upset - score)
 
@@ -121,26 +142,34 @@ class _State:
         lasts, jump = _UPSET_LASTS * chance, (total - mean) / (mean + 1)
         self.mean[_LEVEL] += np.log1p(lasts * jump)
         self.covariance[_LEVEL, _LEVEL] += lasts * (1 - lasts) * (jump / (1 + lasts * jump)) ** 2
+
+        self.visits[phase] += 1
+        recurs, own_gain = chance / (1 + self.visits[phase]) ** 2, doubt * (1 - chance) / spread
+        peak += own_gain * surprise
+        doubt += recurs * miss**2 - own_gain * doubt * learnt
         return score
 
-    def project(self, loadings: Floats) -> tuple[Floats, Floats]:
-        """The mean factor now and in each later period, and the log variance of their sum."""
+    def project(self, loadings: Floats, phases: Ints, wanted: Bools) -> tuple[Floats, Floats]:
+        """The mean factor in the `wanted` periods from now on, and the log variance of their sum."""
         move, noise = self._step(1)
         mean, logs = self.mean.copy(), []
         for loading in loadings:
             logs.append(loading @ mean + self.variances.shock / 2)
             mean[_MOVING] = move @ mean[_MOVING]
-        paths = np.exp(np.clip(logs, -200, 200))
+        paths = np.exp(np.clip(logs + self.peak[phases], -200, 200)) * wanted[:, None]
         parts = paths / paths.sum(axis=0)
         # Going backward, `effect` is what the state at each time does to the sum.
         effect = np.zeros_like(mean)
         variance = self.variances.shock * (parts**2).sum(axis=0)
+        of_phase = np.zeros_like(self.peak)
+        np.add.at(of_phase, phases, parts)
+        variance += (of_phase**2 * self.peak_variance).sum(axis=0)
         for ahead in reversed(range(len(loadings))):
             effect[_MOVING] = move.T @ effect[_MOVING]
             effect += np.outer(loadings[ahead], parts[ahead])
             covariance = noise if ahead else self.covariance
             variance += np.einsum("ik,ijk,jk->k", effect, covariance, effect)
-        return paths, np.maximum(variance, 0)
+        return paths[wanted], np.maximum(variance, 0)
 
     def _step(self, gap: int) -> tuple[Floats, Floats]:
         return self._next_period if gap == 1 else self._over(gap)
@@ -156,7 +185,7 @@ class _State:
                 variances.walk * gap + variances.slope * trend.level_variance,
                 variances.slope * trend.slope_variance,
                 variances.swell * (1 - swell**2),
-                np.outer(self.shares, variances.season_walk * gap),
+                np.minimum(self.waves, _LARGEST_WALKING) * (_SEASON_WALK**2 * gap),
             ]
         )
         noise = np.eye(len(own))[:, :, None] * own

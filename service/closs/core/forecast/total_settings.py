@@ -24,9 +24,17 @@ _KINDS = np.array(
 _SCALES, _USUAL_SCALE = np.geomspace(0.005, 1, 10), 0.05
 # The chance that the total does not move at all: plain Poisson data.
 _STILL = 0.4
-# A season's size and weight. Each period it changes by a share of that size.
-_SEASONS = np.array([(0, 0.45), (0.04, 0.2), (0.12, 0.25), (0.4, 0.08), (2.5, 0.02)])
-_SEASON_WALK = 0.03
+# A season's size, smoothness and weight.
+_SEASONS = np.array(
+    [
+        (0, 1.5, 0.4),
+        (0.04, 1.5, 0.2),
+        (0.12, 1.5, 0.23),
+        (0.3, 4, 0.1),
+        (0.4, 1.5, 0.05),
+        (2.5, 1.5, 0.02),
+    ]
+)
 
 
 class Variances(NamedTuple):
@@ -37,7 +45,8 @@ class Variances(NamedTuple):
     slope: Floats
     swell: Floats
     season: Floats
-    season_walk: Floats
+    smoothness: Floats
+    """Not a variance: that of the season's k-th wave falls as k to this power."""
 
 
 @cache
@@ -49,12 +58,12 @@ def total_settings(seasonal: bool) -> tuple[Variances, Floats]:
     weights = np.outer(_KINDS[:, 4 + seasonal], of_scale).ravel()
     weights *= (1 - _STILL) / weights.sum()
     rows = [
-        (*move, size, min(size, 0.4) * _SEASON_WALK, weight * chance)
-        for size, chance in (_SEASONS if seasonal else _SEASONS[:1])
+        (*move, size, smoothness, weight * chance)
+        for size, smoothness, chance in (_SEASONS if seasonal else _SEASONS[:1])
         for move, weight in [
             (np.zeros(4), _STILL / (2 if size else 1)),
             *zip(moves, weights, strict=True),
         ]
     ]
     columns = np.array(rows).T
-    return Variances(*columns[:6] ** 2), np.log(columns[6])
+    return Variances._make([*columns[:5] ** 2, columns[5]]), np.log(columns[6])
