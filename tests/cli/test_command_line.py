@@ -111,10 +111,12 @@ def test_a_reader_that_leaves_early_gets_no_traceback():
 
 def test_a_forecast_takes_repeated_flags():
     flags = ["--counts", "2023", "--counts", "2024", "--unit-cost", "A:2", "--unit-cost", "B:10"]
-    done = closs("forecast", "-", *flags, "--format", "json", input="label,2023,2024\nA,3,4\nB,9,7")
+    flags += ["--no-backtest", "--format", "json"]
+    done = closs("forecast", "-", *flags, input="label,2023,2024\nA,3,4\nB,9,7")
     reply = json.loads(done.stdout)
     first, second = reply["forecasts"]
     assert reply["periods"] == ["2025"]
+    assert "backtest" not in reply
     assert reply["cost"]["expected"] == pytest.approx(2 * first + 10 * second)
 
 

@@ -152,3 +152,18 @@ def test_limits_count_rows_of_data():
     assert "lines; the limit" in refusal("count\n" + "\n1" * 2000, limits=limits)
     assert "columns; the limit" in refusal("count" + ",x" * 6000 + "\n1\n")
     assert "cells; the limit" in refusal("count" + ",x" * 4000 + "\n1" * 10_000)
+
+
+@pytest.mark.parametrize(
+    "header", ["Cases 2020,Pop 2020,Cases 2021", "2020,%,2021", "Jan,Rate,Feb"]
+)
+def test_a_range_of_columns_takes_in_no_other_kind(header):
+    first, stray, last = header.split(",")
+    message = refusal(f"label,{header}\nA,4,800,3\nB,10,200,10\n", f"counts={first}..{last}")
+    assert f'column "{stray}": This column is unlike' in message
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_ditto_marks_swallow_no_rows(separator):
+    file = 'label,count,note\nA,1,x\nB,2,"\nC,30,"\nD,4,y\n'.replace(",", separator)
+    assert refusal(file).startswith('line 3: A lone "')

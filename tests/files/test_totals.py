@@ -94,3 +94,24 @@ def test_a_column_that_says_total_throughout_only_describes_the_table():
 def test_a_word_in_an_unused_column_does_not_remove_a_row():
     table = Read("label,Damage,count\nA,Total,3\nB,Partial,4\nC,Partial,9\n")
     assert table.counts == [3, 4, 9]
+
+
+@pytest.mark.parametrize("both", ["Persons", "Both"])
+def test_a_stratum_for_everyone_is_a_total(both):
+    rows = f"A,Male,100\nA,Female,50\nA,{both},150\nB,Male,10\nB,Female,20\nB,{both},30\n"
+    assert Read(f"label,strata,count\n{rows}").counts == [100, 50, 10, 20]
+
+
+@pytest.mark.parametrize(
+    ("rows", "lines"),
+    [
+        (
+            "North,300,4000\nA,100,1000\nB,200,3000\nSouth,120,1700\nC,50,800\nD,70,900\nE,9,99",
+            [2, 5],
+        ),
+        ("A,<5,1000\nB,220,3000\nEngland,223,4000", [4]),
+        ("England,225,4000\nA,20,1000\nB,200,3000", [2]),
+    ],
+)
+def test_a_region_among_its_parts_is_pointed_out(rows, lines):
+    assert Read(f"label,count,exposure\n{rows}").notes == {"possible-total": lines}

@@ -29,7 +29,7 @@ def run_command(operation: Callable[[Any], Reply], arguments: list[str]) -> None
     ) -> None:
         query = [] if chart is None else [("chart", chart)]
         for key, given in flags.items():
-            texts = ["true"] if given is True else given or []
+            texts = [str(given)] if isinstance(given, bool) else given or []
             query += [(options[key][0], text) for text in texts]
         run(operation, model, file, query, output, format)
 
@@ -55,7 +55,8 @@ def run_command(operation: Callable[[Any], Reply], arguments: list[str]) -> None
 def _flag(name: str, option: Option) -> Any:
     flag = "--" + name.replace("_", "-")
     if all(kind.get("type") == "boolean" for kind in option.kinds):
-        return Annotated[bool | None, typer.Option(flag, help=option.description)]
+        both = f"{flag}/--no-{flag[2:]}"
+        return Annotated[bool | None, typer.Option(both, help=option.description)]
     # Every flag collects its repeats, so that one given twice is refused and not overridden.
     choices = [str(choice) for kind in option.kinds for choice in kind.get("enum", [])]
     metavar = "|".join(choices) if 0 < len(choices) < 5 else "TEXT"

@@ -69,7 +69,8 @@ class Option:
                 return texts
             return [_number(item.strip()) for text in texts for item in text.split(",")]
         if self.takes("object"):
-            raise InputError(f"Give each entry as {name}=key:value.", name)
+            single = "one number, like 8000.5, or " * self.takes("number")
+            raise InputError(f"Give {single}each entry as {name}=key:value.", name)
         if len(texts) > 1:
             raise InputError("This option stands twice. Give it once.", name)
         return _TRUTHS.get(texts[0].lower(), texts[0]) if self.takes("boolean") else texts[0]

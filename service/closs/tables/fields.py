@@ -87,8 +87,9 @@ class _FieldReader:
         if len(columns) == 1:
             absent = [np.all(absent, axis=0)]
         # A row with no count needs no exposure: it is left out, with a note.
+        read = self.table.measured | self.table.amounts
         values = [
-            self._known(field, column, self.table.reader.read(column), gaps & (field == "exposure"))
+            self._known(field, column, read[column], gaps & (field == "exposure"))
             for column, gaps in zip(columns, absent, strict=True)
         ]
         return self.spread(self._weave(values)) if len(values) == 1 else self._weave(values)

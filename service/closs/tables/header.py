@@ -13,6 +13,7 @@ from closs.tables.options import MEASURES, OWN_NAMES, Named
 from closs.tables.sheet import MOST_COLUMNS, Record, Sheet
 
 _NUMBER = re.compile(r"[-+<]?\d[\d.,' ]*")
+_PERIOD_WORD = re.compile(r"\d+|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*")
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ class Header:
             for name in names or []:
                 ends = [self.index(end, field) for end in self.span(name) or [name]]
                 roles.setdefault(field, []).extend(range(min(ends), max(ends) + 1))
+                if field in ("counts", "exposure"):
+                    self._refuse_strays(field, self.names[min(ends) : max(ends) + 1])
                 if len(set(roles[field])) < len(roles[field]):
                     raise InputError(f"{quote(name)} is named twice.", field)
         taken = {index for indices in roles.values() for index in indices}
@@ -82,6 +85,14 @@ class Header:
             elif field in ("exposure", "standard_errors"):
                 self._refuse_near_miss(field, taken)
         return roles
+
+    def _refuse_strays(self, field: str, names: list[str]) -> None:
+        """Between "Cases 2020" and "Cases 2021" there may well be a "Population 2020"."""
+        forms = [_PERIOD_WORD.sub("#", fold(name)) for name in names]
+        for name, form in zip(names, forms, strict=True):
+            if forms[0] == forms[-1] != form:
+                message = "This column is unlike the two ends of the range. Name each one to use."
+                raise InputError(message, field, line=self.record.line, column=name)
 
     def _refuse_near_miss(self, field: str, taken: set[int]) -> None:
         """Without these two a table is still answered, so a misspelling would go unseen."""

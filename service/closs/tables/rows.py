@@ -19,6 +19,7 @@ _CREDITS = (
 )
 _CREDIT = rf"(?:{_CREDITS})(?: on| at| by)? *:.*|# \D.*|©.*"
 _PROSE = rf"{_CREDIT}|[-=_*#]{{3,}}|[*†‡#].*|.*: .*|(?:\S+\s+){{6}}.*"
+_IF_MISSING = "Write NA for a missing count."
 _TAIL_ROWS = 100
 _HIDDEN_ROWS = {"show suppressed: false": "small", "show zero values: false": "zero"}
 
@@ -86,7 +87,7 @@ def find_rows(header: Header, grid: Grid, has_data: Bools, used: set[int]) -> Ro
     blank = (cells == 0) & (grid.widths[at] <= width)
     if width == 1:  # Here a blank row might be meant as a missing count.
         inside = blank & (at < np.flatnonzero(has_data).max(initial=0))
-        rows.set_aside(at[inside], "blank-rows", "Blank rows were set aside. Write NA if missing.")
+        rows.set_aside(at[inside], "blank-rows", f"Blank rows were set aside. {_IF_MISSING}")
     rows.kept[at[blank]] = False
     repeated = (repeats == cells) & ((cells > 1) | ~has_data[at])
     rows.set_aside(at[repeated], "repeated-header", "The header stands again, and was set aside.")
@@ -102,8 +103,8 @@ def find_rows(header: Header, grid: Grid, has_data: Bools, used: set[int]) -> Ro
     # A row with a name and no count is data until a gap or a sentence ends the table.
     ends = (at > last) & (text | credit | (after_blank & (prose | (cells == 1))))
     footer = at >= at[ends].min(initial=len(grid))
-    rows.set_aside(at[footer], "footer", "Notes under the table were set aside.")
-    rows.set_aside(at[text], "text-rows", "Rows of text with no number were set aside.")
+    rows.set_aside(at[footer], "footer", f"Notes under the table were set aside. {_IF_MISSING}")
+    rows.set_aside(at[text], "text-rows", f"Rows with no number were set aside. {_IF_MISSING}")
     for setting, which in _HIDDEN_ROWS.items():
         message = (
             f"The footer says that rows with {which} counts were left out, which biases the "

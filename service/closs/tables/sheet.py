@@ -109,6 +109,8 @@ class Sheet:
             lines = _lines_of_rows(body, header)
         if len(lines) != len(widths):
             raise InputError(_OPEN_QUOTE, line=header.line)
+        if self.name is None and len(widths) < line_count:
+            _refuse_ditto_marks(columns, lines, separator)
 
         stored = {}
         if self.name is not None:
@@ -160,6 +162,19 @@ def _refuse_too_large(lines: int, width: int, limits: Limits) -> None:
             f"There are {lines * width:,} cells; the limit is {MOST_CELLS:,}. Remove the columns "
             "that are not needed."
         )
+
+
+def _refuse_ditto_marks(columns: list[Texts], lines: Ints, separator: str) -> None:
+    """A lone " opens a quoted cell, which swallows the rows up to the next."""
+    swallowed = rf"^[\{separator}\r\n].*\{separator}\s*$"
+    for column in columns:
+        found = pc.and_(
+            pc.match_substring_regex(column, f"(?s){swallowed}"),
+            pc.match_substring_regex(column, r"[\r\n]"),
+        )
+        if (at := np.flatnonzero(to_numpy(found))).size:
+            message = 'A lone " here takes in the rows below. Write out what it stands for.'
+            raise InputError(message, line=int(lines[at[0]]))
 
 
 def _lines_of_rows(body: bytes, header: Record) -> Ints:

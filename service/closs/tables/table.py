@@ -22,6 +22,8 @@ class FileTable:
     reader: NumberReader
     measured: dict[int, Numbers]
     """The columns of counts or values."""
+    amounts: dict[int, Numbers]
+    """The columns of exposures or standard errors."""
     pooled: bool
 
 
@@ -68,8 +70,10 @@ def find_table(
         counts = low, high
     numeric = {*measured, *roles.get("exposure", []), *roles.get("standard_errors", [])}
     searched = [column for column in range(len(grid.names)) if column not in numeric | chosen]
-    Totals(rows, names, searched, counts, pooled).set_aside()
-    return FileTable(rows, roles, reader, measured, pooled)
+    amounts = {column: reader.read(column) for column in numeric - set(measured)}
+    exposure = amounts[roles["exposure"][0]].low if "exposure" in roles else None
+    Totals(rows, names, searched, counts, exposure, pooled).set_aside()
+    return FileTable(rows, roles, reader, measured, amounts, pooled)
 
 
 def _blank_at_an_end(rows: Rows, column: int) -> Bools:

@@ -17,8 +17,9 @@ TOTAL = (
 )
 # A total if the sum agrees.
 _PERHAPS = rf"{TOTAL}|(?:.*[ (])?(?:(?:sub)?totals?|all|overall|combined)\b.*|sum of .*"
+_PERHAPS += r"|persons?|people|both|any|everyone"
 _COMPANY = r".*\b(?:ltd|limited|inc|llc|plc|gmbh|corp|co)\.?"
-_ANY_SIGN = r"(?i)tota|all|sum|wide|both|gesamt|i alt|ensemble|combined"
+_ANY_SIGN = r"(?i)tota|all|sum|wide|both|gesamt|i alt|ensemble|combined|person|people|any|everyone"
 _MOST_PATTERNS = 16
 _NEAR = 0.1
 _TELLING_TOTAL = 100  # In a smaller table, one row is often half of it by chance.
@@ -34,6 +35,7 @@ class Totals:
     """The columns in which a total may be named."""
     counts: tuple[Floats, Floats] | None
     """Each row's least and greatest count; None where values do not add up."""
+    exposure: Floats | None
     pooled: bool
 
     def set_aside(self) -> None:
@@ -55,6 +57,7 @@ class Totals:
                 rows.set_aside(at[~agrees], "total-mismatch", message)
         rows.set_aside(totals, "total-rows", "Rows that total other rows were set aside.")
         self._remark_on_halves()
+        self._remark_on_regions()
 
     def _remark_on_halves(self) -> None:
         """England under its regions: with no telling name it stays, but the caller should look."""
@@ -76,6 +79,26 @@ class Totals:
     def _unnamed(self) -> Bools:
         blanks = [~filled(self.rows.grid.columns[column]) for column in self.names]
         return np.any(blanks, axis=0) if blanks else np.zeros(len(self.rows.grid), bool)
+
+    def _remark_on_regions(self) -> None:
+        """A row whose exposure and count are both those of a run of rows beside it."""
+        if self.counts is None or self.exposure is None:
+            return
+        kept = np.flatnonzero(self.rows.kept)
+        # The more rows and the smaller the exposures, the likelier a match by chance.
+        if not (self.exposure[kept] >= _TELLING_TOTAL * len(kept)).any():
+            return
+        found = np.zeros(len(self.exposure), bool)
+        for at in (kept, kept[::-1]):
+            exposure, low, high = (np.minimum(a[at], 1e15) for a in (self.exposure, *self.counts))
+            upto, least, most = exposure.cumsum(), low.cumsum(), high.cumsum()
+            end = np.searchsorted(upto, upto + exposure - 0.5).clip(max=len(at) - 1)
+            sums_a_run = (end > np.arange(len(at)) + 1) & (abs(upto[end] - upto - exposure) <= 0.5)
+            agrees = (least[end] - least <= 1.03 * high) & (0.97 * low <= most[end] - most)
+            found[at] |= sums_a_run & agrees & (low >= 20) & (exposure >= _TELLING_TOTAL * len(at))
+        message = f"These rows add up the rows beside them. They were kept. {_SKIP}"
+        if not any(note.code == "possible-total" for note in self.rows.remarks):
+            self.rows.remark(found, "possible-total", message)
 
     @cached_property
     def _signs(self) -> dict[int, tuple[Bools, Bools]]:
