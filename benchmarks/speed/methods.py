@@ -36,10 +36,12 @@ def compare(work, operation, model, body_of):
         timed = side_by_side(
             ours, orjson_floor(body, ours()), rounds=1, least_seconds=0.05, clock=time.process_time
         )
-        seconds[units] = timed[0]
+        seconds[units] = timed
         if units != 10**5:
             yield Row(f"{work}, {units:,} units", FLOOR, *timed)
-    yield Row(f"{work}, a million units", "A tenth", seconds[10**6], seconds[10**5], within=12)
+    (large, floor), (small, small_floor) = seconds[10**6], seconds[10**5]
+    tenth = f"A tenth; orjson grows {floor / small_floor:.1f}×"
+    yield Row(f"{work}, a million units", tenth, large, small, within=12)
 
 
 def poisson_body(method, shape, units):

@@ -23,7 +23,7 @@ timed = partial(side_by_side, clock=time.process_time)
 
 def table(units, columns):
     generator = np.random.default_rng([units, columns])
-    values, exposure = generator.normal(size=(units, columns)), generator.lognormal(1, 1, units)
+    values, exposure = generator.normal(size=(columns, units)).T, generator.lognormal(1, 1, units)
     rates = np.exp(values @ generator.normal(0, 0.3, columns)) * generator.gamma(3, 1 / 3, units)
     return generator.poisson(rates * exposure).astype(np.float64), exposure, values
 

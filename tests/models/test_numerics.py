@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from closs.core.intervals import gamma_quantile
+from closs.core.intervals import clopper_pearson, gamma_quantile
 from closs.core.models.marginals import GammaMixture
 from closs.core.models.negative_binomial import log_kernel, log_probability, remainder_slopes
 from closs.core.models.ranges import _moments_and_gap, _summed, hidden_counts
@@ -84,3 +84,13 @@ def test_interpolated_limits_agree_with_solved_ones():
     parts = weight, shape + counts, rate + expected
     quick, solved = GammaMixture(*parts, (counts, expected)), GammaMixture(*parts)
     assert np.abs(np.divide(quick.bounds(0.95), solved.bounds(0.95)) - 1).max() < 1e-4
+
+
+@pytest.mark.parametrize("trials", [3e4, 1e6, 1e9])
+@pytest.mark.parametrize("level", [0.5, 0.95, 0.9999])
+def test_binomial_limits_agree_with_scipy(trials, level):
+    counts = np.array([1, 50, 9999, 10_001, trials / 2, trials - 10_001, trials - 1])
+    lower, upper = clopper_pearson(counts, trials, level)
+    tail = (1 - level) / 2
+    assert lower == pytest.approx(stats.beta.ppf(tail, counts, trials - counts + 1), rel=1e-7)
+    assert upper == pytest.approx(stats.beta.isf(tail, counts + 1, trials - counts), rel=1e-7)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Covariates:
     def independent(self, among: Bools | None = None) -> "Covariates":
         """Without the columns that, `among` some units, are constant or follow from others."""
         matrix = self.matrix if among is None or among.all() else self.matrix[among]
-        kept, _ = _whiten(_centred(matrix, None))
+        kept, _ = self._whitened if matrix is self.matrix else _whiten(_centred(matrix, None))
         if len(kept) == len(self.names):
             return self
         return Covariates(tuple(self.names[column] for column in kept), self.matrix[:, kept])
@@ -53,12 +54,19 @@ class Covariates:
         With `weights` the columns are those of the regression multiplied through by √weights.
         """
         centred = _centred(self.matrix, weights)
-        return centred @ _whiten(centred)[1]
+        directions = (self._whitened if weights is None else _whiten(centred))[1]
+        return (directions.T @ centred.T).T  # Each column in one run of memory.
 
     def from_basis(self) -> Floats:
         """The matrix that turns an intercept and coefficients of `basis` into the caller's."""
-        slopes = _whiten(_centred(self.matrix, None))[1]
-        return np.block([[1, -self.matrix.mean(axis=0) @ slopes], [0 * self.matrix[:1].T, slopes]])
+        slopes = self._whitened[1]
+        matrix = np.eye(len(slopes) + 1, slopes.shape[1] + 1)
+        matrix[0, 1:], matrix[1:, 1:] = -self.matrix.mean(axis=0) @ slopes, slopes
+        return matrix
+
+    @cached_property
+    def _whitened(self) -> tuple[list[int], Floats]:
+        return _whiten(_centred(self.matrix, None))
 
 
 def _centred(matrix: Floats, weights: Floats | None) -> Floats:

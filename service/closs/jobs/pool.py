@@ -80,12 +80,11 @@ class Pool:
         call = pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
         process = self._take()
         try:
-            outcome = process.exchange(shared, call)
-        except (OSError, EOFError, pickle.UnpicklingError):
+            result, error = process.exchange(shared, call)
+        except Exception:  # Whatever stopped the reading, the pipe is now out of step.
             self._discard(process)
             raise CrashError("A worker process died.") from None
         self._idle.append(process)
-        result, error = pickle.loads(outcome)
         if error is not None:
             raise error
         return result
@@ -130,7 +129,7 @@ class _Process(subprocess.Popen[bytes]):
         )
         self._shared: Callable[[], Any] = lambda: None
 
-    def exchange(self, shared: Any, call: bytes) -> bytes:
+    def exchange(self, shared: Any, call: bytes) -> tuple[Any, Exception | None]:
         assert self.stdin and self.stdout  # noqa: PT018
         news = None
         if shared is not None and shared is not self._shared():

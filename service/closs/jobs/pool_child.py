@@ -24,7 +24,7 @@ def main() -> None:
     calls: SimpleQueue[Call] = SimpleQueue()
     threading.Thread(target=_listen, args=[calls], daemon=True).start()
     while True:
-        pickle.dump(_outcome(*calls.get()), outcomes)
+        pickle.dump(_outcome(*calls.get()), outcomes, pickle.HIGHEST_PROTOCOL)
         outcomes.flush()
 
 
@@ -38,17 +38,17 @@ def _listen(calls: SimpleQueue[Call]) -> None:
         os._exit(0)
 
 
-def _outcome(takes_shared: bool, news: bytes | None, call: bytes) -> bytes:
+def _outcome(takes_shared: bool, news: bytes | None, call: bytes) -> tuple[Any, Exception | None]:
     try:
         if news is not None:
             _shared.clear()
             _shared.append(pickle.loads(news))
         function, args = pickle.loads(call)
         result = function(*_shared, *args) if takes_shared else function(*args)
-        return pickle.dumps((result, None), pickle.HIGHEST_PROTOCOL)
+        return result, None
     except Exception as error:
         error.add_note("".join(traceback.format_tb(error.__traceback__)))
-        return pickle.dumps((None, error))
+        return None, error
 
 
 if __name__ == "__main__":

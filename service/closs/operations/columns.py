@@ -70,11 +70,15 @@ def _check_length(column: Any, info: ValidationInfo) -> None:
 
 def _numbers(column: Any, info: ValidationInfo, wanted: str = "a number") -> Floats:
     _check_length(column, info)
-    if isinstance(column, list) and not set(map(type, column)) <= {int, float}:
+    if (listed := isinstance(column, list)) and not set(map(type, column)) <= {int, float}:
         rows = (row for row, cell in enumerate(column) if type(cell) not in (int, float))
         raise InputError(f"Give {wanted}.", rows=rows)
     try:
-        numbers = np.asarray(column, np.float64)
+        numbers = (
+            np.fromiter(column, np.float64, len(column))
+            if listed
+            else column.astype(float, copy=False)
+        )
     except OverflowError:
         numbers = np.array([cell if abs(cell) <= LARGEST else np.inf for cell in column])
     if not np.abs(numbers).max() <= LARGEST:

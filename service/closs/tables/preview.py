@@ -21,7 +21,7 @@ _DATE = r"\d{4}[-/ ]?(?:[qwm]\d\d?|[-/]\d\d?(?:[-/]\d\d?.*)?)|\d\d?[-/.]\d\d?[-/
 _HINTS = {
     "periods": r"\b(year ?month|year|month|date|period|week|quarter|day)\b",
     "strata": r"\b(ages?|stratum|strata)\b",
-    "exposure": r"\bpop|exposure|person|expected|denominator|residents|at risk|inhabitants|einwohner"
+    "exposure": r"\bpop|exposure|person|expected|denominator|residents|at risk|einwohner"
     r"|habitant|bevölk|befolk|innbygg|población",
     "counts": r"count\b|counts|deaths|cases|events|incidents|observed|claims|calls|number",
     "standard_errors": r"standard error|^se$|std ?err",

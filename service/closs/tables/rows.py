@@ -99,7 +99,7 @@ def find_rows(header: Header, grid: Grid, has_data: Bools, used: set[int]) -> Ro
     text = ~has_data[at] & (lone | credit | ((rules == cells) & ~blank))
     data = has_data & rows.kept
     data[at[credit]] = False
-    last = np.flatnonzero(data).max(initial=-1)
+    last = len(data) - 1 - data[::-1].argmax() if data.any() else -1
     # A row with a name and no count is data until a gap or a sentence ends the table.
     ends = (at > last) & (text | credit | (after_blank & (prose | (cells == 1))))
     footer = at >= at[ends].min(initial=len(grid))

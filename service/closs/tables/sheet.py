@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 from charset_normalizer import from_bytes
+from numpy.typing import NDArray
 
 from closs.core.arrays import Ints
 from closs.core.errors import InputError, quote
@@ -69,7 +70,12 @@ class Sheet:
     @cached_property
     def heads(self) -> dict[str, list[Record]]:
         """The first rows under each separator that the file may use."""
-        separators = "\t;|," if self.name is None else ","
+        start = b"".join(self._first_lines)
+        # A separator that does not occur gives a single column, and one such reading will do.
+        absent = [mark for mark in "\t;|" if mark.encode() not in start]
+        separators = (
+            [mark for mark in "\t;|," if mark not in absent[1:]] if self.name is None else ","
+        )
         return {separator: list(self._head(separator)) for separator in separators}
 
     @cached_property
@@ -98,7 +104,7 @@ class Sheet:
         _refuse_too_large(line_count, max(width, len(names)), limits)
 
         lines = None
-        if self.name is None and b'"' in body and f'{separator} "'.encode() in body:
+        if self.name is None and b'"' in body and _has_spaced_quote(body, separator):
             lines, body = _lines_of_rows(body, header), _without_leading_spaces(body, separator)
         columns, widths = _split(body, separator, width, len(names), header.line)
         if self.name is not None:
@@ -142,10 +148,22 @@ def _trim(cells: Texts) -> Texts:
     return pc.utf8_trim_whitespace(cells) if spaced else cells
 
 
+def _blocks(body: bytes, overlap: int) -> Iterator[NDArray[np.uint8]]:
+    """Comparing these in bulk is several times quicker than searching the bytes."""
+    octets = np.frombuffer(body, np.uint8)
+    return (octets[start : start + _BLOCK + overlap] for start in range(0, len(octets), _BLOCK))
+
+
+def _has_spaced_quote(body: bytes, separator: str) -> bool:
+    return any(
+        ((block[:-2] == ord(separator)) & (block[1:-1] == ord(" ")) & (block[2:] == ord('"'))).any()
+        for block in _blocks(body, 2)
+    )
+
+
 def _count_lines(body: bytes) -> int:
-    octets, count = np.frombuffer(body, np.uint8), 1
-    for start in range(0, len(octets), _BLOCK):
-        block = octets[start : start + _BLOCK + 1]
+    count = 1
+    for block in _blocks(body, 1):
         feeds = block == ord("\n")
         count += int(np.count_nonzero(feeds[:-1] | ((block[:-1] == ord("\r")) & ~feeds[1:])))
     return count

@@ -1,6 +1,7 @@
 """The table in a file: its header, its rows of data, and which column is what."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -65,8 +66,8 @@ def find_table(
 
     counts = None
     if "counts" in roles:
-        low = np.sum([numbers.low for numbers in measured.values()], axis=0)
-        high = np.sum([numbers.high for numbers in measured.values()], axis=0)
+        low = reduce(np.add, (numbers.low for numbers in measured.values()))
+        high = reduce(np.add, (numbers.high for numbers in measured.values()))
         counts = low, high
     numeric = {*measured, *roles.get("exposure", []), *roles.get("standard_errors", [])}
     searched = [column for column in range(len(grid.names)) if column not in numeric | chosen]

@@ -84,10 +84,10 @@ class Totals:
         """A row whose exposure and count are both those of a run of rows beside it."""
         if self.counts is None or self.exposure is None:
             return
-        kept = np.flatnonzero(self.rows.kept)
         # The more rows and the smaller the exposures, the likelier a match by chance.
-        if not (self.exposure[kept] >= _TELLING_TOTAL * len(kept)).any():
+        if self.exposure.max() < (least_exposure := _TELLING_TOTAL * self.rows.kept.sum()):
             return
+        kept = np.flatnonzero(self.rows.kept)
         found = np.zeros(len(self.exposure), bool)
         for at in (kept, kept[::-1]):
             exposure, low, high = (np.minimum(a[at], 1e15) for a in (self.exposure, *self.counts))
@@ -95,7 +95,7 @@ class Totals:
             end = np.searchsorted(upto, upto + exposure - 0.5).clip(max=len(at) - 1)
             sums_a_run = (end > np.arange(len(at)) + 1) & (abs(upto[end] - upto - exposure) <= 0.5)
             agrees = (least[end] - least <= 1.03 * high) & (0.97 * low <= most[end] - most)
-            found[at] |= sums_a_run & agrees & (low >= 20) & (exposure >= _TELLING_TOTAL * len(at))
+            found[at] |= sums_a_run & agrees & (low >= 20) & (exposure >= least_exposure)
         message = f"These rows add up the rows beside them. They were kept. {_SKIP}"
         if not any(note.code == "possible-total" for note in self.rows.remarks):
             self.rows.remark(found, "possible-total", message)

@@ -150,7 +150,7 @@ class _State:
         return score
 
     def project(self, loadings: Floats, phases: Ints, wanted: Bools) -> tuple[Floats, Floats]:
-        """The mean factor in the `wanted` periods from now on, and the log variance of their sum."""
+        """The mean factor in each `wanted` period, and the log variance of their sum."""
         move, noise = self._step(1)
         mean, logs = self.mean.copy(), []
         for loading in loadings:

@@ -41,7 +41,8 @@ class Likelihood:
 
     @classmethod
     def of(cls, observed: Observations, layout: Layout) -> "Likelihood":
-        design = np.vstack([np.ones(layout.units), layout.basis.T * np.sqrt(layout.units)])
+        design = np.ones((1 + layout.basis.shape[1], layout.units))
+        np.multiply(layout.basis.T, np.sqrt(layout.units), out=design[1:])
         return cls(np.atleast_2d(observed.counts), observed.exposure, design)
 
     @cached_property

@@ -1,12 +1,14 @@
 """The negative binomial likelihood, in forms that lose no digits to huge counts or shapes."""
 
 import numpy as np
-from scipy.special import digamma, gammaln
+from scipy.special import digamma
 
 from closs.core.arrays import Floats
 
 _HALF_LOG_TWO_PI = np.log(2 * np.pi) / 2
 _SERIES_FROM = 12
+# Up to here, subtracting terms of size x log x costs under 1e-11.
+_PLAIN_BELOW = 5000
 
 
 def log_probability(counts: Floats, mean: Floats, shape: Floats) -> Floats:
@@ -19,6 +21,10 @@ def log_probability(counts: Floats, mean: Floats, shape: Floats) -> Floats:
 
 def log_kernel(counts: Floats, exposure: Floats, shape: Floats, rate: Floats) -> Floats:
     """`log_probability` under a gamma of this shape and rate, less terms in the counts alone."""
+    if shape.max() + counts.max() < _PLAIN_BELOW:
+        odds = np.maximum(exposure / rate, 1e-200)
+        powers = counts * np.log(odds) - (shape + counts) * np.log1p(odds)
+        return powers + _log_gamma(shape + counts) - _log_gamma(shape)
     mean = np.maximum(exposure * shape / rate, 1e-200)
     return (
         closeness(counts, mean, shape)[0] + gamma_remainder(shape + counts) - gamma_remainder(shape)
@@ -42,16 +48,29 @@ def log_ratio(top: Floats, bottom: Floats, difference: Floats) -> Floats:
 
 def gamma_remainder(x: Floats) -> Floats:
     """log Γ(x) − x log x + x: the part that does not grow."""
-    small = x < _SERIES_FROM
-    inverse = 1 / np.maximum(x, _SERIES_FROM)
-    square = inverse * inverse
-    log = np.log(x)
-    series = inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680)))
-    value = series + _HALF_LOG_TWO_PI - log / 2
-    if small.any():
-        few = x[small]
-        value[small] = gammaln(few) + few * (1 - log[small])
+    if x.max(initial=0) < _PLAIN_BELOW:
+        return _plain_remainder(x)
+    value = _stirling(np.maximum(x, _SERIES_FROM)) + _HALF_LOG_TWO_PI - np.log(x) / 2
+    if (small := x < _SERIES_FROM).any():
+        value[small] = _plain_remainder(x[small])
     return value
+
+
+def _plain_remainder(x: Floats) -> Floats:
+    return _log_gamma(x) + x * (1 - np.log(x))
+
+
+def _log_gamma(x: Floats) -> Floats:
+    """Six steps of Γ's recurrence reach Stirling's series, in a third of SciPy's time."""
+    far, ends = x + 6, x * (x + 5)
+    steps = np.log(ends * (ends + 4) * (ends + 6))
+    return (far - 0.5) * np.log(far) - far - steps + _stirling(far) + _HALF_LOG_TWO_PI
+
+
+def _stirling(x: Floats) -> Floats:
+    inverse = 1 / x
+    square = inverse * inverse
+    return inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square * (1 / 1680))))
 
 
 def remainder_slopes(x: Floats) -> tuple[Floats, Floats]:

@@ -55,7 +55,7 @@ def update(cells: Cells, members: Floats, log_mean: Floats, grid: ShapeGrid) -> 
     log_rate = LOG_SHAPES - log_mean
     logs = _plus_expected(np.exp(log_rate), cells)
     np.log(logs, out=logs)
-    by_units, by_events = np.moveaxis(totals @ logs, 2, 0)
+    by_units, by_events = _over_bins(totals, logs)
     counted = totals[:, :, :1].sum(axis=3)
     at_knots = sums[..., 2 * bins :] + SHAPES * (counted * log_rate - by_units) - by_events
     if cells.ranges:
@@ -68,7 +68,7 @@ def update(cells: Cells, members: Floats, log_mean: Floats, grid: ShapeGrid) -> 
     at_knots -= np.log(precision * _SCALE**2) / 2 - _LOG_NORMALISER
     probability, log_evidence = grid.posterior(at_knots)
 
-    knots = probability @ grid.from_knots.T
+    knots = grid.to_knots(probability)
     both = np.stack([knots * SHAPES, knots], axis=2)
     per_bin = -(both @ logs.mT)
     per_bin[:, :, 0] += np.vecdot(both[:, :, 0], log_rate)[..., None]
@@ -87,7 +87,7 @@ def _step(cells: Cells, members: Floats, totals: Floats, log_mean: Floats) -> tu
     np.reciprocal(weight, out=weight)
     totals = totals.copy()
     totals[:, :, 0] *= cells.bin_expected[:, None]
-    exposure, events = np.moveaxis(totals @ weight, 2, 0)
+    exposure, events = _over_bins(totals, weight)
 
     prior_precision = (_DEGREES + 1) / (_DEGREES * _SCALE**2 + log_mean**2)
     pull = prior_precision * log_mean
@@ -111,6 +111,13 @@ def _from_ranges(ranges: Ranges, members: Floats, log_mean: Floats) -> Floats:
     on_prior = shape / (shape + mean)
     information = np.maximum((shape + count) * mean / (shape + mean) - on_prior * doubt, 0)
     return np.matvec(on_prior * np.array([count, mean, information]), members)
+
+
+def _over_bins(totals: Floats, values: Floats) -> Floats:
+    """The values summed with each kind of total as weights: 2 × tables × components × knots."""
+    if totals.shape[-1] == 1:  # Equal exposures, where matrices this thin are slow.
+        return totals.transpose(2, 0, 1, 3) * values[:, :, 0]
+    return (totals @ values).transpose(2, 0, 1, 3)
 
 
 def _plus_expected(rate: Floats, cells: Cells) -> Floats:

@@ -48,7 +48,7 @@ class Mixtures:
         edges = np.arange(nodes + 1)[:, None, None, None] / nodes
         below = np.minimum(self.gammas.shape_probability[:, used].cumsum(axis=2), edges)
         slices = np.diff(below[1:] - below[:-1], prepend=0) * nodes
-        at_knots = slices @ self.grid.from_knots.T
+        at_knots = self.grid.to_knots(slices)
         parts = (
             np.broadcast_to(weight[:, used] / nodes, slices.shape[:-1]),
             np.exp(slices @ self.grid.log_shapes),

@@ -35,11 +35,19 @@ class ShapeGrid:
 
     def posterior(self, at_knots: Floats) -> tuple[Floats, Floats]:
         """From a log likelihood at the knots, each point's probability and the log evidence."""
-        joint = at_knots @ self.from_knots + self.log_prior
-        peak = joint.max(axis=-1, keepdims=True)
-        joint = np.exp(np.maximum(joint - peak, -50))
-        mass = joint.sum(axis=-1, keepdims=True)
-        return joint / mass, (peak + np.log(mass))[..., 0]
+        # With the points first, every step runs along all the gammas at once.
+        joint = self.from_knots.T @ at_knots.reshape(-1, len(SHAPES)).T
+        joint += self.log_prior[:, None]
+        joint -= (peak := joint.max(axis=0))
+        np.exp(np.maximum(joint, -50, out=joint), out=joint)
+        joint /= (mass := joint.sum(axis=0))
+        gammas = at_knots.shape[:-1]
+        return joint.T.reshape(*gammas, -1), (peak + np.log(mass)).reshape(gammas)
+
+    def to_knots(self, weights: Floats) -> Floats:
+        """Weights on the knots that give the same averages as these on the points."""
+        flat = weights.reshape(-1, len(self.log_shapes)) @ self.from_knots.T
+        return flat.reshape(*weights.shape[:-1], -1)
 
 
 @cache
