@@ -44,6 +44,15 @@ class Layout:
         errors = self.standard_errors
         return self.covariates.basis(None if errors is None else errors**-2.0)
 
+    @cached_property
+    def design(self) -> Floats:
+        """Columns × units: a constant, then uncorrelated columns of variance 1."""
+        if self.covariates is None:
+            return np.ones((1, self.units))
+        basis = self.covariates.basis()
+        basis *= np.sqrt(self.units)
+        return np.vstack([np.ones(self.units), basis.T])
+
     def take(self, chosen: Bools) -> "Layout":
         """The layout of some of the caller's units."""
         if chosen.all():

@@ -50,7 +50,7 @@ def fit_prior(panel: Panel, covariates: Covariates | None, groups: Mapping[str, 
     if not seen.all():
         prior.mean[~seen] = _extended(fitted.mean, seen, covariates)
         # One or two units say little of how far the next may differ.
-        fits = len(counts) / (1 + layout.basis.shape[1])
+        fits = len(counts) / len(layout.design)
         prior.spread[~seen] = spread * (1 + 1 / fits) + 1 / fits**2
     return Prior(prior.mean * factor, prior.spread + doubt)
 

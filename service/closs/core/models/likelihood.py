@@ -37,13 +37,10 @@ class Likelihood:
     """Tables × units."""
     exposure: Floats
     design: Floats
-    """Columns × units: a constant, then uncorrelated columns of variance 1."""
 
     @classmethod
     def of(cls, observed: Observations, layout: Layout) -> "Likelihood":
-        design = np.ones((1 + layout.basis.shape[1], layout.units))
-        np.multiply(layout.basis.T, np.sqrt(layout.units), out=design[1:])
-        return cls(np.atleast_2d(observed.counts), observed.exposure, design)
+        return cls(np.atleast_2d(observed.counts), observed.exposure, layout.design)
 
     @cached_property
     def overall(self) -> Floats:

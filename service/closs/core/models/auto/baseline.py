@@ -33,12 +33,13 @@ class Baseline:
     @classmethod
     def of(cls, observed: Observations, layout: Layout) -> "Baseline":
         """The overall rate or a negative binomial regression's, times any effects of groups."""
-        if not layout.basis.size and observed.suppressed is None and not layout.groups:
+        sloped = bool(layout.covariate_names)
+        plain = not sloped and observed.suppressed is None
+        if plain and not layout.groups:
             counts = np.atleast_2d(observed.counts)
             return cls(counts, observed.exposure, overall_rate(counts, observed.exposure))
         regression = fit_regression(observed, layout, "common-shape", HALF_AN_EVENT)
         counts, exposure = np.atleast_2d(regression.observed.counts), regression.observed.exposure
-        plain = not layout.basis.size and observed.suppressed is None
         rate = overall_rate(counts, exposure) if plain else np.atleast_2d(regression.prior.mean)
         effects = GroupEffects.beyond(regression, layout)
         rate = rate * effects.factor
@@ -46,7 +47,7 @@ class Baseline:
             counts,
             exposure,
             rate,
-            regression if layout.basis.size else None,
+            regression if sloped else None,
             lone_ranges(observed, rate[0]),
             effects.variance,
         )
