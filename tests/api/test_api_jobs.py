@@ -1,5 +1,7 @@
 """Simulations over HTTP: waiting, jobs, idempotency and owners."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.api.fuzzing import check
@@ -89,3 +91,18 @@ def test_a_simulation_planned_apart_gives_the_errors_of_one_planned_at_once(keye
 
 def test_a_field_in_the_query_is_not_ignored(keyed):
     assert "body" in problem(keyed.post("/simulate?seed=2", json=SHORT), 422)["detail"]
+
+
+@pytest.mark.parametrize("query", ["format=svg&chart=wieghted", "chart=weighted"])
+def test_a_chart_that_cannot_be_drawn_is_refused_before_the_work(keyed, query):
+    problem(keyed.post(f"/simulate?{query}", json=ENDLESS), 422)
+
+
+def test_a_waiting_simulation_holds_no_heavy_place(start_service):
+    client = start_service(max_heavy_requests=1).client
+    many = ENDLESS | {"methods": ["peng"] * 7, "replicates": 10**10}
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(client.post, "/simulate", json=many, headers={"Prefer": "wait=8"})
+        wait_until(lambda: "closs_unfinished_jobs 1" in client.get("/metrics").text)
+        assert "closs_heavy_requests 0" in client.get("/metrics").text
+        assert not waiting.done()

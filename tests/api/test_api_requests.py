@@ -91,6 +91,7 @@ def test_a_fault_of_ours_is_a_problem_and_its_message_is_not_logged(client, monk
         ("*/*", "json"),
         ("TEXT/CSV; charset=utf-8", "csv"),
         ("text/*", "csv"),
+        ("text/csv, text/html;q=0", "csv"),
         ("text/csv, */*", "csv"),
         ("application/json;q=0.5, image/svg+xml;q=0.8", "svg"),
         ("application/json;q=0, */*", "csv"),

@@ -175,3 +175,10 @@ def test_a_malformed_key_is_refused_without_being_shown():
     with pytest.raises(AccessError) as raised:
         closs.Client(api_key="secret\nmore")
     assert "secret" not in str(raised.value)
+
+
+def test_an_outage_does_not_outlast_the_timeout(pauses):
+    client, _ = scripted(httpx.ConnectError("refused"))
+    with pytest.raises(UnavailableError):
+        client.wait("j1", timeout=1)
+    assert 0.5 < sum(pauses) <= 1

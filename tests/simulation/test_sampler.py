@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import chi2, poisson
 
 from closs.core.simulation import sampler
+from closs.core.simulation.kernel import kernel
 from closs.core.simulation.sampler import PoissonSampler
 
 MEANS = [1e-9, 0.03, 0.5, 1, 7.77, 15.99, 16, 100.3, 1234.5, 16384, 16385, 3e5, 1e9]
@@ -46,3 +47,9 @@ def test_the_generator_is_xoshiro256_plus_plus():
         output, *state = map(np.uint64, sampler._xoshiro(*state))
         outputs.append(output)
     assert outputs == [41943041, 58720359, 3588806011781223]
+
+
+def test_a_kernel_runs_where_it_cannot_be_cached():
+    names = {}
+    exec("def double(x): return 2 * x", names)  # With no file, Numba finds no folder for it.
+    assert kernel()(names["double"])(4) == 8

@@ -1,8 +1,10 @@
 """The app: its routes, what stands in front of them, and what lives as long as it does."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
+from importlib import import_module
 
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
@@ -32,6 +34,9 @@ def create_app(settings: Settings, loopback: bool = True) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # Choosing c runs on the event loop, which its first import would hold up.
+        loop = asyncio.get_running_loop()
+        loop.call_later(1, lambda: loop.run_in_executor(None, import_module, "scipy.optimize"))
         with closing(heavy):
             async with jobs:
                 yield

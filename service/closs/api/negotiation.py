@@ -39,7 +39,7 @@ def _accepted(offered: tuple[Format, ...], accept: str) -> Format:
         quality = _QUALITY.search(item)
         qualities.setdefault(item.partition(";")[0].strip(), float(quality[1]) if quality else 1)
     # A browser that opens an address lists HTML and images by habit, and not by anyone's choice.
-    if not accept or "text/html" in qualities:
+    if not accept or qualities.get("text/html") == 1:
         return offered[0]
     types = {format: MEDIA_TYPES[format].partition(";")[0] for format in offered}
 

@@ -9,11 +9,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from closs.api.answers import respond
-from closs.api.call import Call
+from closs.api.call import LIGHT_BYTES, Call
 from closs.api.endpoint import Endpoint, parameter
 from closs.api.negotiation import DEFAULT_WAIT_SECONDS, LONGEST_WAIT_SECONDS, wait_seconds
 from closs.core.errors import InputError, quote, suggest
-from closs.formats import MEDIA_TYPES, Answer, Format, formats_of, render
+from closs.core.losses import LOSS_WORDS
+from closs.core.simulation.scenarios import Gamma
+from closs.formats import MEDIA_TYPES, Answer, Format, formats_of, render, require_svg_for
 from closs.jobs import Job
 from closs.operations.job import JobReply
 from closs.operations.request import Request, parse
@@ -48,7 +50,7 @@ def simulation(path: str, family: Family, summary: str, example: Mapping[str, An
 
     async def handle(call: Call) -> Response:
         format, limits = call.format(FORMATS), call.service.limits
-        chart, key = _chart(call), _idempotency_key(call)
+        chart, key = _chart(call, format), _idempotency_key(call)
         if format != "json":
             call.become_heavy()  # Refused now, and not once the simulation is done.
         body = (await call.upload()).body
@@ -56,6 +58,8 @@ def simulation(path: str, family: Family, summary: str, example: Mapping[str, An
             planned = plan(family, body, limits)
         else:
             planned = await call.offload(plan, family, body, limits)
+            if format == "json" and len(body) <= LIGHT_BYTES:
+                call.release()  # Waiting costs nothing.
         wait = wait_seconds(call.headers.getlist("prefer"))
         outcome = await call.while_connected(
             call.service.jobs.submit(planned, owner=call.owner, idempotency_key=key, wait=wait)
@@ -82,7 +86,8 @@ def simulation(path: str, family: Family, summary: str, example: Mapping[str, An
 
 async def get_job(call: Call) -> Response:
     """Show a job's progress, and its result once it has succeeded."""
-    format, chart = call.format(FORMATS), _chart(call)
+    format = call.format(FORMATS)
+    chart = _chart(call, format)
     job = _found(await call.service.jobs.get(call.scope["path_params"]["id"], call.owner))
     if format == "json":
         call.make_room(len(job.result or b""))
@@ -121,17 +126,24 @@ JOBS = [
 def _is_quick_to_plan(request: Request) -> bool:
     assert isinstance(request, SimulateRequest | NormalSimulateRequest)
     scenario = request.scenario if isinstance(request, SimulateRequest) else None
+    if isinstance(scenario, Gamma) and scenario.correlation:  # Its first use is a slow import.
+        return False
     drawn = (scenario and scenario.units) or 0  # Any other count of units shows in the body's size.
     return drawn <= _LIGHT_UNITS and len(request.methods) <= _LIGHT_METHODS
 
 
-def _chart(call: Call) -> str | None:
+def _chart(call: Call, format: Format) -> str | None:
+    """Checked at once, so that a slip does not cost a whole simulation."""
     known = ("format", "chart")
     for name, _ in call.query:
         if name not in known:  # Or `?seed=1` would pass for a seed.
             advice = f"A simulation's fields go in its body. {suggest(name, known)}"
             raise InputError(f"Unknown query parameter {quote(name)}. {advice}")
-    return dict(call.query).get("chart")
+    chart = dict(call.query).get("chart")
+    require_svg_for(chart, format)
+    if chart and (name := chart.removesuffix("-narrow")) not in LOSS_WORDS:
+        raise InputError(f"There is no chart {quote(name)}. {suggest(name, LOSS_WORDS)}", "chart")
+    return chart
 
 
 def _idempotency_key(call: Call) -> str | None:

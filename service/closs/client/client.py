@@ -157,7 +157,8 @@ class Client:
         """A job's result. After `timeout` seconds it raises JobError, and the job goes on."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         for poll in count():
-            response = self._connection.send("GET", _job_path(job_id), through_restart=True)
+            left = deadline - time.monotonic()
+            response = self._connection.send("GET", _job_path(job_id), restart_seconds=left)
             job = read(JobReply, response)
             if progress is not None:
                 progress(job.progress)

@@ -25,14 +25,15 @@ class Connection:
     patience: float
 
     def send(
-        self, method: str, path: str, *, through_restart: bool = False, **request: Any
+        self, method: str, path: str, *, restart_seconds: float | None = None, **request: Any
     ) -> httpx.Response:
         """The successful response. Every request of ours is safe to repeat.
 
         A wrong address fails at once, unless the service is known to be there and may be
-        restarting: then `through_restart` waits for it.
+        restarting: then it is given up to `restart_seconds`.
         """
-        left = self.patience
+        through_restart = restart_seconds is not None
+        left = self.patience if restart_seconds is None else min(self.patience, restart_seconds)
         for attempt in count():
             pause = backoff(attempt)
             try:

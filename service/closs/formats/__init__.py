@@ -8,6 +8,7 @@ from closs.formats.answering import (
     formats_of,
     render,
     reply_to,
+    require_svg_for,
 )
 from closs.formats.query import Option, options_of
 from closs.formats.reading import Reading, preview, read
@@ -27,4 +28,5 @@ __all__ = [
     "read",
     "render",
     "reply_to",
+    "require_svg_for",
 ]

@@ -57,14 +57,18 @@ def answer(operation: Callable[[R], Reply], reading: Reading[R], format: Format)
     return render(reading.request, reply_to(operation, reading), format, reading.chart)
 
 
+def require_svg_for(chart: str | None, format: Format) -> None:
+    if chart is not None and format != "svg":
+        raise InputError("This picks a chart, so ask for the format svg too.", "chart")
+
+
 def render(request: Request | None, reply: Reply, format: Format, chart: str | None) -> Answer:
     """A reply in one form. A simulation's needs no request."""
     if format == "svg":
         from closs.charts import draw
 
         return Answer(draw(request, reply, chart), MEDIA_TYPES[format])
-    if chart is not None:
-        raise InputError("This picks a chart, so ask for the format svg too.", "chart")
+    require_svg_for(chart, format)
     if format == "json":
         return Answer(to_json(reply), MEDIA_TYPES[format])
     from closs.tables.results import results_of

@@ -1,12 +1,12 @@
 """Compiled loops from a block of estimates to its losses, and from losses to their sums."""
 
 import numpy as np
-from numba import njit
 
 from closs.core.arrays import Floats
+from closs.core.simulation.kernel import kernel
 
 # Sums may be reordered, which lets the compiler use vector instructions.
-_kernel = njit(cache=True, fastmath={"reassoc", "contract"})
+_kernel = kernel(fastmath={"reassoc", "contract"})
 
 
 def error_sums(estimates: Floats, truth: Floats, precision: Floats, to_rate: Floats) -> Floats:

@@ -11,6 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from closs.core.arrays import Floats, Ints
+from closs.core.simulation.kernel import kernel
 
 Words = NDArray[np.uint64]
 
@@ -65,7 +66,7 @@ def _extent(means: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     return lows.astype(np.int64), sizes.astype(np.int64)
 
 
-@njit(cache=True)
+@kernel()
 def _build_tables(means: Floats, lows: NDArray[np.int64], sizes: NDArray[np.int64]) -> Words:
     cells = np.empty(sizes.sum(), np.uint64)
     start = 0
@@ -83,7 +84,7 @@ def _build_tables(means: Floats, lows: NDArray[np.int64], sizes: NDArray[np.int6
     return cells
 
 
-@njit(cache=True)
+@kernel()
 def _pair_off(shares: Floats, cells: Words) -> None:
     """Vose's method: each cell under the average is topped up from one over it."""
     size = len(shares)
@@ -129,7 +130,7 @@ def _uniform(bits: np.uint64) -> float:
     return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
 
 
-@njit(cache=True)
+@kernel()
 def _add_tabled(rows: Floats, addresses: Words, by_row: bool, cells: Words, state: Words) -> None:
     a, b, c, d = state[0], state[1], state[2], state[3]
     for row in range(len(rows)):
@@ -146,7 +147,7 @@ def _add_tabled(rows: Floats, addresses: Words, by_row: bool, cells: Words, stat
     state[0], state[1], state[2], state[3] = a, b, c, d
 
 
-@njit(cache=True)
+@kernel()
 def _add_thinned(counts: Floats, events: int, means: Floats, state: Words) -> None:
     """Scatter events that come at 1/16 a value, and keep each unit's share of them."""
     a, b, c, d = state[0], state[1], state[2], state[3]
@@ -160,7 +161,7 @@ def _add_thinned(counts: Floats, events: int, means: Floats, state: Words) -> No
     state[0], state[1], state[2], state[3] = a, b, c, d
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _set_large(counts: Floats, units: Ints, means: Floats, state: Words) -> None:
     """Hörmann's (1993) transformed rejection, with a log probability that keeps its digits."""
     a, b, c, d = state[0], state[1], state[2], state[3]
