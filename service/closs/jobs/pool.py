@@ -80,7 +80,9 @@ class Pool:
         call = pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
         process = self._take()
         try:
-            result, error = process.exchange(shared, call)
+            process.send(shared, call)
+            del call  # It may be large, and so may the result.
+            result, error = process.receive()
         except Exception:  # Whatever stopped the reading, the pipe is now out of step.
             self._discard(process)
             raise CrashError("A worker process died.") from None
@@ -129,13 +131,16 @@ class _Process(subprocess.Popen[bytes]):
         )
         self._shared: Callable[[], Any] = lambda: None
 
-    def exchange(self, shared: Any, call: bytes) -> tuple[Any, Exception | None]:
-        assert self.stdin and self.stdout  # noqa: PT018
+    def send(self, shared: Any, call: bytes) -> None:
+        assert self.stdin
         news = None
         if shared is not None and shared is not self._shared():
             news, self._shared = pickle.dumps(shared), weakref.ref(shared)
         pickle.dump((shared is not None, news, call), self.stdin)
         self.stdin.flush()
+
+    def receive(self) -> tuple[Any, Exception | None]:
+        assert self.stdout
         return pickle.load(self.stdout)
 
     def release(self) -> None:

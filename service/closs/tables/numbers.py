@@ -98,8 +98,7 @@ class NumberReader:
         plain = to_numpy(pc.ascii_is_decimal(cells)) | self.grid.stored_numbers.get(column, False)
         proven = set() if plain.all() else _marks(sample(cells, 200))
         if len(proven) == 1 and mark in (None, *proven):
-            first, last = edges(cells)
-            simple = filled(cells) & _digit(last) & (_digit(first) | (first == ord("-")))
+            simple = _like_numbers(cells)
             texts = cells if simple.all() else cells.filter(simple)
             with suppress(pa.ArrowInvalid):
                 values = _floats(_swap_marks(texts) if "comma" in proven else texts)
@@ -189,6 +188,16 @@ def _marks(cells: Texts) -> set[Decimal]:
         return set()
     both = fits["point"] & fits["comma"]
     return {mark for mark, fit in fits.items() if (fit & ~both).any()}
+
+
+def _like_numbers(cells: Texts) -> Bools:
+    """The cells that begin and end as numbers do."""
+    starts, octets = octets_of(cells)
+    # With only digits and marks, and no cell short enough to be "-" or "..", all of them do.
+    if ord(",") <= octets.min() and octets.max() <= ord("9") and np.diff(starts).min() > 2:
+        return np.ones(len(cells), bool)
+    first, last = edges(cells)
+    return filled(cells) & _digit(last) & (_digit(first) | (first == ord("-")))
 
 
 def _digit(octets: NDArray[np.uint8]) -> Bools:

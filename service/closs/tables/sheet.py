@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
@@ -94,8 +95,8 @@ class Sheet:
     def grid(self, header: Record, names: list[str], limits: Limits) -> Grid:
         """Every row under the header."""
         separator = header.separator
-        body = self.text[sum(map(len, self._first_lines[: header.lines_read])) :]
-        if not body or body.isspace():
+        body = memoryview(self.text)[sum(map(len, self._first_lines[: header.lines_read])) :]
+        if not re.search(rb"\S", body):
             raise InputError("There are no rows under the header.", line=header.line)
         below = self.heads[separator][header.index + 1 :]
         usual = Counter(len(row.cells) for row in below if sum(map(bool, row.cells)) > 1)
@@ -103,10 +104,10 @@ class Sheet:
         line_count = _count_lines(body)
         _refuse_too_large(line_count, max(width, len(names)), limits)
 
-        lines = None
-        if self.name is None and b'"' in body and _has_spaced_quote(body, separator):
+        lines, quoted = None, b'"' in self.text
+        if self.name is None and quoted and _has_spaced_quote(body, separator):
             lines, body = _lines_of_rows(body, header), _without_leading_spaces(body, separator)
-        columns, widths = _split(body, separator, width, len(names), header.line)
+        columns, widths = _split(body, separator, quoted, width, len(names), header.line)
         if self.name is not None:
             lines = header.line + 1 + np.arange(len(widths))
         elif lines is None and len(widths) == line_count:
@@ -148,20 +149,20 @@ def _trim(cells: Texts) -> Texts:
     return pc.utf8_trim_whitespace(cells) if spaced else cells
 
 
-def _blocks(body: bytes, overlap: int) -> Iterator[NDArray[np.uint8]]:
+def _blocks(body: memoryview, overlap: int) -> Iterator[NDArray[np.uint8]]:
     """Comparing these in bulk is several times quicker than searching the bytes."""
     octets = np.frombuffer(body, np.uint8)
     return (octets[start : start + _BLOCK + overlap] for start in range(0, len(octets), _BLOCK))
 
 
-def _has_spaced_quote(body: bytes, separator: str) -> bool:
+def _has_spaced_quote(body: memoryview, separator: str) -> bool:
     return any(
         ((block[:-2] == ord(separator)) & (block[1:-1] == ord(" ")) & (block[2:] == ord('"'))).any()
         for block in _blocks(body, 2)
     )
 
 
-def _count_lines(body: bytes) -> int:
+def _count_lines(body: memoryview) -> int:
     count = 1
     for block in _blocks(body, 1):
         feeds = block == ord("\n")
@@ -195,9 +196,9 @@ def _refuse_ditto_marks(columns: list[Texts], lines: Ints, separator: str) -> No
             raise InputError(message, line=int(lines[at[0]]))
 
 
-def _lines_of_rows(body: bytes, header: Record) -> Ints:
+def _lines_of_rows(body: memoryview, header: Record) -> Ints:
     """The line on which each row begins, where quoted cells may run over several."""
-    reader = _reader(io.StringIO(body.decode(), newline=""), header.separator, strict=True)
+    reader = _reader(io.StringIO(str(body, "utf-8"), newline=""), header.separator, strict=True)
     lines = [header.lines_read + 1]
     try:
         lines.extend(header.lines_read + reader.line_num + 1 for _ in reader)
@@ -206,16 +207,16 @@ def _lines_of_rows(body: bytes, header: Record) -> Ints:
     return np.array(lines[:-1])
 
 
-def _without_leading_spaces(body: bytes, separator: str) -> bytes:
+def _without_leading_spaces(body: memoryview, separator: str) -> memoryview:
     """Arrow takes a quote after a space for part of the cell."""
     rewritten = io.StringIO()
-    rows = _reader(io.StringIO(body.decode(), newline=""), separator)
+    rows = _reader(io.StringIO(str(body, "utf-8"), newline=""), separator)
     csv.writer(rewritten, delimiter=separator).writerows(rows)
-    return rewritten.getvalue().encode()
+    return memoryview(rewritten.getvalue().encode())
 
 
 def _split(
-    body: bytes, separator: str, width: int, least_columns: int, line: int
+    body: memoryview, separator: str, quoted: bool, width: int, least_columns: int, line: int
 ) -> tuple[list[Texts], Ints]:
     """The columns, and each row's number of cells. Rows of the usual width are split in bulk."""
     ragged: dict[int, str] = {}
@@ -227,11 +228,11 @@ def _split(
     names = list(map(str, range(width)))
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(body),
+            pa.BufferReader(pa.py_buffer(body)),
             arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_LONGEST_LINE),
             arrow_csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=b'"' in body,
+                newlines_in_values=quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=keep_for_later,
             ),

@@ -64,7 +64,7 @@ class Totals:
         if self.counts is None:
             return
         rows = self.rows
-        counts = self.counts[0] * rows.kept
+        counts = self.counts[0] if rows.kept.all() else self.counts[0] * rows.kept
         if (total := counts.sum()) < _TELLING_TOTAL:
             return
         for column in self.names:
