@@ -159,3 +159,12 @@ def test_the_outline_counts_rows_whatever_the_labels_hold(labels):
 def test_millions_of_empty_lists_are_refused_unparsed(hasty):
     body = b'{"counts": [' + b"[]," * 2_000_000
     assert "flat list" in problem(hasty.client.post("/estimate", content=body), 422)["detail"]
+
+
+def test_a_long_result_of_a_short_request_keeps_a_place_until_it_is_read(start_service):
+    service, scenario = start_service(), {"distribution": "uniform", "units": 10**6, "high": 4}
+    body = json.dumps({"scenario": scenario, "methods": ["raw"], "replicates": 2}).encode()
+    request = head(f"Content-Length: {len(body)}", "Prefer: wait=100", target="POST /simulate")
+    with connect(service, request + body) as stalled:
+        assert stalled.recv(12, socket.MSG_WAITALL) == b"HTTP/1.1 200"
+        assert metric(service.client, "closs_heavy_requests") == 1

@@ -67,6 +67,7 @@ def simulation(path: str, family: Family, summary: str, example: Mapping[str, An
         if isinstance(outcome, Job):
             return _job_reply(outcome, 202, Location=f"/jobs/{outcome.id}")
         if format == "json":
+            call.make_room(len(outcome))
             return respond(Answer(outcome, MEDIA_TYPES[format]), vary="Accept, Prefer")
         return respond(await call.offload(_render, outcome, format, chart), vary="Accept, Prefer")
 
