@@ -29,6 +29,12 @@ class Grouping:
     def sizes(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.labels))
 
+    @cached_property
+    def first_entries(self) -> Ints:
+        """Where each label first stands, in a grouping that `of` made."""
+        # Codes are given in order of first appearance, so each new one raises the running maximum.
+        return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
+
     def take(self, entries: Ints | Bools) -> "Grouping":
         """Some of the entries. Every label stays, even if it is left empty."""
         return Grouping(self.labels, self.codes[entries])

@@ -44,11 +44,11 @@ class Inference:
 
     def group_bounds(self, level: float, grouping: Grouping, unlike: Bools | None) -> Bounds:
         """A group that is `unlike` the others cannot lean on them, so its own count has a say."""
-        bounds = self.bounds(level, grouping.sum)
         if unlike is None or not unlike.any():
-            return bounds
-        both = np.array([self._believed(level, grouping.sum), self._counted(level, grouping.sum)])
-        return Bounds(*np.where(unlike, [both[:, 0].min(axis=0), both[:, 1].max(axis=0)], bounds))
+            return self.bounds(level, grouping.sum)
+        believed, counted = self._believed(level, grouping.sum), self._counted(level, grouping.sum)
+        both = np.minimum(believed.lower, counted.lower), np.maximum(believed.upper, counted.upper)
+        return Bounds(*np.where(unlike, both, counted if self.exact else believed))
 
     def _counted(self, level: float, add: Sum | None) -> Bounds:
         low, high, seen, whole = (

@@ -11,6 +11,8 @@ from closs.core.arrays import Floats
 # From here on the Cornish-Fisher series is as accurate as inversion, and far quicker.
 _LARGE_SHAPE = 1e4
 _LONGEST_TABLE = 2**11
+# Among this many shapes, finding the repeats costs less than inverting each.
+_SORTING_PAYS = 100
 
 
 class Bounds(NamedTuple):
@@ -65,7 +67,7 @@ def _beta_quantile(a: Floats, b: Floats, probability: float) -> Floats:
 def gamma_quantile(shape: Floats, probability: float) -> Floats:
     """One quantile of many gamma distributions of rate 1."""
     large = shape >= _LARGE_SHAPE
-    if shape.size < 100 and not large.any():
+    if shape.size < _SORTING_PAYS and not large.any():
         return gammaincinv(shape, probability)
     z = ndtri(probability)
     root = np.sqrt(np.maximum(shape, _LARGE_SHAPE))

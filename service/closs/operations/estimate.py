@@ -11,7 +11,6 @@ from closs.core.inference import Inference
 from closs.core.intervals import clopper_pearson
 from closs.core.layout import Layout
 from closs.core.method import Method
-from closs.core.models.auto import Auto
 from closs.core.models.group_effects import GroupEffects
 from closs.core.models.posterior import flag, overall
 from closs.core.notes import Note
@@ -51,7 +50,8 @@ def estimate(request: EstimateRequest) -> EstimateReply:
     if request.periods is not None and "posterior" in request.method.gives:
         periods = Grouping.of(request.periods)
         fitted_exposure, more = weigh_periods(cells, row_exposure, periods, units)
-        weighed, notes = units.observations(cells, fitted_exposure), notes + more
+        if more:
+            weighed, notes = units.observations(cells, fitted_exposure), notes + more
     layout, present = _layout(request, units, weighed, fitted_exposure, notes)
     method = request.method.resolve(layout)
     found = Inference.of(method, weighed.take(present), layout)
@@ -187,13 +187,14 @@ def _unlike_groups(
     method: Method, found: Inference, layout: Layout, notes: list[Note]
 ) -> dict[str, Bools]:
     """The groups that a fitted prior does not suit."""
-    if not layout.groups or "fit" not in method.gives:
+    if not layout.groups or found.posterior is None or "fit" not in method.gives:
         return {}
-    effects = GroupEffects.find(found.observed, layout)
+    applied = found.posterior.group_effects
+    effects = applied or GroupEffects.find(found.observed, layout)
     if names := ", ".join(map(quote, effects.groupings)):
         remedy = (
             "Each unit is pulled toward its own group."
-            if isinstance(method, Auto)
+            if applied
             else 'This method pulls their totals together, and "auto" does not.'
         )
         notes.append(Note("groups-differ", f"Rates differ between the groups of {names}. {remedy}"))

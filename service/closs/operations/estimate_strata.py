@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from closs.core.arrays import Floats, ratio
+from closs.core.arrays import Floats, ratio, sums
 from closs.core.errors import InputError, quote
 from closs.core.grouping import Grouping
 from closs.core.notes import Note
@@ -58,7 +58,7 @@ def standardised_rates(
     keys, cell = np.unique(units.codes * len(sizes) + strata.codes, return_inverse=True)
     unit, stratum = np.divmod(keys, len(sizes))
     counts, seen, hidden = (
-        np.bincount(cell, values).astype(np.float64)
+        sums(cell, values)
         for values in (cells.low, exposure * cells.known, exposure * cells.suppressed)
     )
     weights = ratio(sizes[stratum] / sizes.sum(), seen) * (hidden == 0)

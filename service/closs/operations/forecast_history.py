@@ -35,8 +35,7 @@ class Timeline:
                 "the latest ones, or add them up into longer periods.",
                 "periods",
             )
-        first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(periods.codes), prepend=-1))
-        calendar = read_calendar(periods.labels, first_rows.tolist())
+        calendar = read_calendar(periods.labels, periods.first_entries.tolist())
         of_row = np.array(calendar.times)[periods.codes]
         last = of_row[~request.counts.missing].max(initial=0)
         named = sorted(zip(calendar.times, periods.labels, strict=True))

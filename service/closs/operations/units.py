@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -108,10 +107,9 @@ class Units:
             notes.append(Note("covariate-dropped", message))
         return kept, notes
 
-    @cached_property
+    @property
     def _first_rows(self) -> Ints:
-        # Codes are given in order of first appearance, so each new one raises the running maximum.
-        return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
+        return self.codes if self.of_row is None else self.of_row.first_entries
 
     def _constant(self, column: list[str], *path: str) -> Grouping:
         """A column that must hold one name for each unit."""

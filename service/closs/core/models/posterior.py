@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from closs.core.arrays import Bools, Floats
 from closs.core.intervals import Bounds
 from closs.core.models.marginals import Gamma, Marginals
 from closs.core.notes import Note
+
+if TYPE_CHECKING:
+    from closs.core.models.group_effects import GroupEffects
 
 Sum = Callable[[Floats], Floats]
 """Adds units up, into groups along the last axis."""
@@ -57,6 +60,8 @@ class Posterior:
     notes: Sequence[Note] = ()
     collapsed: Bools = field(default_factory=lambda: np.zeros(1, np.bool_))
     """For each table, on a last axis of 1: whether its prior is too narrow for intervals."""
+    group_effects: "GroupEffects | None" = None
+    """Those that the prior includes."""
 
     @cached_property
     def joint(self) -> Joint:

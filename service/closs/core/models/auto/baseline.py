@@ -27,8 +27,8 @@ class Baseline:
     """Behind the rates, if there are covariates."""
     hidden: tuple[Ints, Ranges] | None = None
     """The units whose own range serves better than a stand-in, and those ranges."""
-    group_variance: Floats | float = 0
-    """Of each log rate, from the doubt about the effects of its groups."""
+    effects: GroupEffects | None = None
+    """Of the groups, if there are any."""
 
     @classmethod
     def of(cls, observed: Observations, layout: Layout) -> "Baseline":
@@ -41,16 +41,22 @@ class Baseline:
         regression = fit_regression(observed, layout, "common-shape", HALF_AN_EVENT)
         counts, exposure = np.atleast_2d(regression.observed.counts), regression.observed.exposure
         rate = overall_rate(counts, exposure) if plain else np.atleast_2d(regression.prior.mean)
-        effects = GroupEffects.beyond(regression, layout)
-        rate = rate * effects.factor
+        effects = GroupEffects.beyond(regression, layout) if layout.groups else None
+        if effects:
+            rate = rate * effects.factor
         return cls(
             counts,
             exposure,
             rate,
             regression if sloped else None,
             lone_ranges(observed, rate[0]),
-            effects.variance,
+            effects,
         )
+
+    @property
+    def group_variance(self) -> Floats | float:
+        """Of each log rate, from the doubt about the effects of its groups."""
+        return self.effects.variance if self.effects else 0
 
     @cached_property
     def expected(self) -> Floats:

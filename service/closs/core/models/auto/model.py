@@ -41,6 +41,7 @@ class Auto(Model):
             _rates(mean, variance, baseline, size),
             lambda: _joint(fits, baseline, size),
             lambda: _report(fits[0], baseline, layout),
+            group_effects=baseline.effects,
         )
 
     def seconds(self, layout: Layout, tables: int = 1) -> float:
